@@ -1,0 +1,63 @@
+"""Any distance on fewer states, so that one table serves every pair of episodes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from temporal_vendi import limits
+from temporal_vendi.checks import check_integer, check_positive
+from temporal_vendi.distances.base import Distance, check_width
+from temporal_vendi.distances.clustering import kmeans, nearest, sample_states
+from temporal_vendi.distances.euclidean import EuclideanDistance
+from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
+
+_SAMPLE_PER_CELL = 16
+_CHUNK = 65_536
+
+
+def round_states(states: np.ndarray, resolution: float) -> np.ndarray:
+    """Each state at the nearest point of a grid with this spacing."""
+    check_positive("resolution", resolution)
+    return np.round(states / resolution) * resolution + 0.0
+
+
+class ClusteredDistance(Distance):
+    """`distance` between k-means centres: of the states, or of a quasimetric's latents."""
+
+    def __init__(self, distance: Distance, centres: np.ndarray) -> None:
+        self.distance, self.centres, self.symmetric = distance, centres, distance.symmetric
+
+    @classmethod
+    def fit(
+        cls,
+        trajectories: Trajectories,
+        distance: Distance | None = None,
+        cells: int = 1024,
+        seed: int = 0,
+    ) -> ClusteredDistance:
+        """`distance` is Euclidean when left out."""
+        check_integer("cells", cells, 1)
+        limits.check_matrix_side(cells, "cells", "ask for fewer")
+        distance = EuclideanDistance() if distance is None else distance
+        if not isinstance(distance, Distance):
+            raise ValueError("distance must be a Distance, or None for the Euclidean one")
+        rng = np.random.default_rng(seed)
+        sample = sample_states(as_episodes(trajectories), cells * _SAMPLE_PER_CELL, rng)
+        codes = distance.encode(sample)
+        if codes.ndim != 2:
+            raise ValueError("only a distance on (T, d) states can be clustered, not one on ids")
+        return cls(distance, kmeans(codes, cells, rng))
+
+    def encode(self, states: np.ndarray) -> np.ndarray:
+        cells = []
+        for first in range(0, len(states), _CHUNK):
+            codes = self.distance.encode(states[first : first + _CHUNK])
+            codes = check_width(codes, self.centres.shape[1], "this clustered distance")
+            cells.append(nearest(codes, self.centres))
+        return np.concatenate(cells)
+
+    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return self.distance.between(self.centres[a], self.centres[b])
+
+    def warnings(self, episodes: Episodes) -> list[str]:
+        return [f"an approximation: the states were clustered into {len(self.centres):,} cells"]

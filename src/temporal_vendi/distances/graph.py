@@ -1,0 +1,118 @@
+"""Time-to-reach along the transitions that the episodes themselves made."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from temporal_vendi import limits
+from temporal_vendi.checks import check_integer
+from temporal_vendi.distances.base import check_width
+from temporal_vendi.distances.clustering import nearest, sample_states
+from temporal_vendi.distances.euclidean import EuclideanDistance
+from temporal_vendi.distances.table import TableDistance
+from temporal_vendi.distances.transitions import TransitionGraph, observe
+from temporal_vendi.episodes import Episodes, StateError, Trajectories, as_episodes, distinct_states
+
+_FAR_RADII = 3
+_FAR_SHARE = 0.05
+
+
+class GraphDistance(TableDistance):
+    """Shortest paths, in steps, on the observed transitions taken in both directions.
+
+    Exact for discrete states; continuous ones are first clustered into cells. Make one with `fit`.
+    """
+
+    symmetric = True
+
+    def __init__(self, graph: TransitionGraph, radius: float) -> None:
+        """`radius` bounds the gap from nearly every fitted state to its cell's centre."""
+        limits.check_matrix_side(
+            len(graph.nodes), "different states", "pass (T, d) states, which are clustered"
+        )
+        self.graph, self.moves, self.radius = graph, graph.moves, radius
+        self._parts = csgraph.connected_components(graph.moves, directed=False)[1]
+        self.table = csgraph.shortest_path(graph.moves, method="D")
+        if graph.scale is not None and self._parts.any():
+            self._bridge_parts(graph.nodes / graph.scale)
+
+    @classmethod
+    def fit(
+        cls, trajectories: Trajectories, cells: int | None = None, seed: int = 0
+    ) -> GraphDistance:
+        """`cells` forces (T, d) states into that many cells; continuous ones get 128 without it."""
+        if cells is not None:
+            check_integer("cells", cells, 2)
+            limits.check_matrix_side(cells, "cells", "ask for fewer")
+        episodes = as_episodes(trajectories)
+        graph, _ = observe(episodes, cells, seed)
+        exact = graph.scale is None
+        return cls(graph, 0.0 if exact else float(np.quantile(_gaps(graph, episodes), 0.99)))
+
+    def _bridge_parts(self, centres: np.ndarray) -> None:
+        """Cells that no path joins get the straight line between them, at the usual speed."""
+        straight = EuclideanDistance().between(centres, centres)
+        edges = self.moves.tocoo()
+        speed = np.median(straight[edges.row, edges.col] / edges.data) if edges.nnz else 1.0
+        np.copyto(self.table, straight / speed, where=np.isinf(self.table))
+
+    def encode(self, states: np.ndarray) -> np.ndarray:
+        nodes = self.graph.nodes.reshape(len(self.graph.nodes), -1)
+        states = check_width(states, nodes.shape[1], "this graph distance")
+        if self.graph.scale is not None:
+            return nearest(states, nodes, self.graph.scale)
+        both = np.concatenate([nodes, states])
+        _, index = distinct_states(both.ravel() if nodes.shape[1] == 1 else both)
+        known = np.full(index.max() + 1, -1)
+        known[index[: len(nodes)]] = np.arange(len(nodes))
+        codes = known[index[len(nodes) :]]
+        if (codes < 0).any():
+            position = int(codes.argmin())
+            raise StateError(
+                position,
+                f"state {states[position].squeeze().tolist()} was not among those that the graph "
+                "distance was fitted on; fit it on episodes that include it",
+            )
+        return codes
+
+    def warnings(self, episodes: Episodes) -> list[str]:
+        found = []
+        exact = self.graph.scale is None
+        if self._parts.any():
+            reading = "as unreachable" if exact else "by the straight line at the usual speed"
+            found.append(
+                f"the observed transitions form {self._parts.max() + 1} groups that never meet; "
+                f"states in different groups are measured {reading}"
+            )
+        if not exact:
+            far = (_gaps(self.graph, episodes) > _FAR_RADII * max(self.radius, 1)).mean()
+            if far > _FAR_SHARE:
+                found.append(
+                    f"{far:.0%} of the states lie far from all those that the graph distance was "
+                    "fitted on, so differences there are missed; fit it on these episodes too"
+                )
+        if episodes.states.ndim == 2 and len(fixed := _fixed_within_episodes(episodes)):
+            found.append(
+                f"state dimensions {fixed.tolist()} differ between episodes but never change "
+                "within one; if they are a goal or a setting, not behaviour, leave them out"
+            )
+        return found
+
+
+def _gaps(graph: TransitionGraph, episodes: Episodes) -> np.ndarray:
+    """How far a sample of the states lie from their cells' centres, in steps."""
+    assert graph.scale is not None
+    states = sample_states(episodes, 4096, np.random.default_rng(0))
+    states = states.reshape(len(states), -1)
+    offsets = states - graph.nodes[nearest(states, graph.nodes, graph.scale)]
+    return np.linalg.norm(offsets / graph.scale, axis=1)
+
+
+def _fixed_within_episodes(episodes: Episodes) -> np.ndarray:
+    moves = np.zeros(episodes.states.shape[1], bool)
+    for episode in episodes:
+        moves |= (episode != episode[0]).any(axis=0)
+        if moves.all():
+            break
+    return np.flatnonzero(~moves & (np.ptp(episodes.states[episodes.offsets[:-1]], axis=0) > 0))

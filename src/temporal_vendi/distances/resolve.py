@@ -1,0 +1,32 @@
+"""From what a user passes as `distance` to a Distance."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from temporal_vendi.checks import check_choice
+from temporal_vendi.distances.base import Distance, FunctionDistance
+from temporal_vendi.distances.euclidean import EuclideanDistance
+from temporal_vendi.distances.graph import GraphDistance
+from temporal_vendi.distances.quasimetric import Quasimetric
+from temporal_vendi.distances.table import TableDistance
+from temporal_vendi.episodes import Episodes
+
+DistanceLike = str | Distance | Callable[[np.ndarray, np.ndarray], ArrayLike] | ArrayLike
+NAMED_DISTANCES = ("graph", "euclidean", "quasimetric")
+
+
+def resolve_distance(distance: DistanceLike, episodes: Episodes, seed: int) -> Distance:
+    if isinstance(distance, Distance):
+        return distance
+    if isinstance(distance, str):
+        check_choice("a named distance", distance, NAMED_DISTANCES)
+        if distance == "graph":
+            return GraphDistance.fit(episodes, seed=seed)
+        if distance == "quasimetric":
+            return Quasimetric.fit(episodes, seed=seed)
+        return EuclideanDistance()
+    if callable(distance):
+        return FunctionDistance(distance)
+    return TableDistance(distance)

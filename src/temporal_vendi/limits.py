@@ -1,0 +1,25 @@
+"""The largest inputs that the library takes, and the refusals beyond them."""
+
+MAX_EPISODES = 1_000_000
+MAX_LENGTH = 100_000
+MAX_MATRIX_SIDE = 16_384  # 2 GiB of float64
+
+
+def check_episode_count(count: int) -> None:
+    if count > MAX_EPISODES:
+        raise ValueError(
+            f"{count:,} episodes exceed the limit of {MAX_EPISODES:,}: score a random sample"
+        )
+
+
+def check_length(episode: int, length: int) -> None:
+    if length > MAX_LENGTH:
+        raise ValueError(
+            f"episode {episode} has {length:,} states, over the limit of {MAX_LENGTH:,}: "
+            "check where episodes end, or keep every k-th state"
+        )
+
+
+def check_matrix_side(count: int, what: str, advice: str) -> None:
+    if count > MAX_MATRIX_SIDE:
+        raise ValueError(f"{count:,} {what} exceed the limit of {MAX_MATRIX_SIDE:,}: {advice}")

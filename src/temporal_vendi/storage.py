@@ -1,0 +1,62 @@
+"""Versioned npz files, written whole or not at all, and read without pickle."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+FORMAT_VERSION = 1
+PathLike = str | os.PathLike[str]
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete."""
+    target = Path(path)
+    if target.exists() and not target.is_file() and not target.is_dir():
+        with target.open("wb") as stream:  # a pipe or a device must not be replaced
+            yield stream
+        return
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {target}: {error.strerror}") from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, kind=kind, **arrays)
+
+
+def read_arrays(path: PathLike) -> tuple[str, dict[str, np.ndarray]]:
+    """The kind and the arrays that `write_arrays` stored."""
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            arrays = dict(stored)
+    except DAMAGE as error:
+        raise ValueError(f"{path} is damaged, or is not an npz file: {error}") from error
+    if "format_version" not in arrays or "kind" not in arrays:
+        raise ValueError(f"{path} was not written by temporal-vendi")
+    check_version(path, int(arrays.pop("format_version")))
+    return str(arrays.pop("kind")), arrays
+
+
+def check_version(path: PathLike, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}: upgrade temporal-vendi"
+        )
