@@ -1,4 +1,4 @@
-"""Quasimetric RL (Wang et al., 2023): push states apart while each observed step costs at most 1."""
+"""Quasimetric RL (Wang et al., 2023): push states apart while an observed step costs at most 1."""
 
 import math
 

@@ -68,7 +68,7 @@ class Gak:
             self._tile = _TILE_WITH_TABLE if runtime.device == "cpu" else _TILE_ON_GPU
         else:
             self._tile = _TILE_WITHOUT_TABLE
-            for episode in np.flatnonzero(self._lengths > limits.MAX_MATRIX_SIDE):
+            for episode in np.flatnonzero(self._lengths > limits.MAX_MATRIX_SIDE).tolist():
                 limits.check_matrix_side(
                     len(np.unique(distinct[episode])),
                     f"different states in episode {np.argmax(self.index == episode)}",

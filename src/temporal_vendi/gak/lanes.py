@@ -94,7 +94,7 @@ def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
 def transpose(
     _: Any, source: Any, starts: Any, step: Any, shift: Any, target: Any, index: Any, stride: Any
 ) -> Any:
-    """Lane k of target vector `index + n * stride` becomes `source[starts[step, k] + shift + n]`."""
+    """Lane k of target vector `index + n * stride` is `source[starts[step, k] + shift + n]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source, starts, target = (

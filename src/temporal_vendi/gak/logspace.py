@@ -10,7 +10,7 @@ _NEGLIGIBLE = -40.0  # exp of this is lost when added to 1
 
 @njit(nogil=True, cache=True)
 def log_gak_pair(costs: np.ndarray, row: np.ndarray, column: np.ndarray, width: int) -> float:
-    """log GAK of (T,) and (T',) ids into `costs`, (A, B) distances over sigma; |T - T'| <= width."""
+    """log GAK of (T,) and (T',) ids into `costs`, (A, B) values of d / sigma; |T - T'| <= width."""
     front = np.full(len(column) + 1, -math.inf)
     front[0] = 0.0
     for i in range(len(row)):

@@ -1,0 +1,63 @@
+# make              every figure and table of the paper
+# make test         lint, types, tests, and the whole workflow at scale=smoke
+# make install      only set up .venv
+# make resume       continue after a run was killed
+# make bench        speed, memory and accuracy benchmarks
+# make test-slurm   the smoke workflow on a one-node SLURM (Debian, as root)
+#
+# PYTHON=python3.12     the interpreter that creates .venv
+# TORCH_INDEX=URL       take torch from this index, such as PyTorch's CPU-only one
+# TARGET=discrete  HYDRA='metric.band=0.1,0.2'  CORES=4
+
+PYTHON ?= python3
+CORES ?= all
+TARGET ?= all
+BIN := .venv/bin
+INSTALLED := .venv/installed
+PIP := $(BIN)/python -m pip install --constraint constraints.txt
+SNAKEMAKE := $(BIN)/python -m snakemake
+
+.PHONY: all install resume test lint bench test-slurm
+
+# Passed through the environment, so that the shell leaves quotes and brackets alone.
+export HYDRA
+
+all: $(INSTALLED)
+	@$(SNAKEMAKE) $(TARGET) --cores $(CORES) --rerun-incomplete $(if $(HYDRA),--config hydra="$$HYDRA") || { \
+	  [ -z "$$(ls .snakemake/locks 2>/dev/null)" ] || \
+	    echo "This folder is locked. If the last run was killed, continue it with: make resume" >&2; \
+	  exit 1; }
+
+resume: $(INSTALLED)
+	$(SNAKEMAKE) --unlock
+	@$(MAKE) all
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	  echo "Python 3.11 or newer is needed, but $(PYTHON) is: $$($(PYTHON) -V 2>&1)." >&2; \
+	  echo "Name another one, as in: make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(PIP) --no-deps --index-url "$(TORCH_INDEX)" torch)
+	$(PIP) --editable ".[pipeline,dev]"
+	touch $@
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+
+test: lint
+	$(BIN)/python -m pytest
+
+# aeon caps numba below the pinned release, and its distances run on this one.
+bench: $(INSTALLED)
+	$(PIP) --no-deps aeon Deprecated
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/coverage_rates.py
+
+test-slurm: $(INSTALLED)
+	bash tests/slurm/run.sh

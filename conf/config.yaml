@@ -1,0 +1,22 @@
+# Every file in maze/ is loaded too, as mazes.<file name>.
+defaults:
+  - metric: paper
+  - point_maze: islands
+  - ppo: default
+  - quasimetric: default
+  - paper
+  - _self_
+  - scale: full
+
+seeds: [0, 1, 2, 3]
+
+grid:
+  temperature: 0.002  # of soft value iteration
+  rollouts: 1024
+  max_steps: 400
+
+approximations:  # Fig. 9
+  episodes: 200
+  resolutions: [0.05, 0.1, 0.2, 0.5, 1.0]
+  bands: [0.15, 0.1, 0.05, 0.02]
+  strides: [2, 4, 8, 16]

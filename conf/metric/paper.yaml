@@ -1,0 +1,4 @@
+band: 0.2  # null allows every alignment
+q: 2
+calibration_walks: 100
+jitters: [1.0e-5, 1.0e-4, 1.0e-3, 1.0e-2, 1.0e-1]  # Fig. 8

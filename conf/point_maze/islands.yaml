@@ -1,0 +1,26 @@
+layout: |
+  #########
+  #...G...#
+  #.......#
+  #...#...#
+  #...#...#
+  #.#.#.#.#
+  #...#...#
+  #...#...#
+  #...#...#
+  #.#.#.#.#
+  #...#...#
+  #...#...#
+  #.......#
+  #...S...#
+  #########
+# A route is the column taken in each of these rows, in the order that they are met.
+gate_rows: [9, 5]
+routes: [[1, 1], [1, 3], [3, 1], [3, 3], [5, 5], [5, 7], [7, 5], [7, 7]]
+goal_reward: 5000
+max_steps: 300  # longer episodes are filtered out, as in the paper
+rollouts: 1024  # kept for each of the low- and high-diversity sets
+attempts_per_rollout: 2
+survey_episodes: 256  # for each agent's route counts and success rate
+resolution: 0.1
+random_hold: 20  # steps that a calibration walk keeps each random action

@@ -1,0 +1,6 @@
+steps: 15000
+tolerance: 0.05
+episodes: 600  # from the agents, and as many random ones
+random_steps: 240
+random_hold: 40
+gpu: false  # true asks a cluster for a GPU; one that is present is used either way

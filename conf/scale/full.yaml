@@ -1,0 +1,2 @@
+# @package _global_
+# The published size: the defaults as they stand.

@@ -1,0 +1,1 @@
+"""Agents: soft value iteration and PPO."""

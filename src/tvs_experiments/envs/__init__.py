@@ -1,0 +1,1 @@
+"""Mazes: MiniGrid grids and the MuJoCo PointMaze."""
