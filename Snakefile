@@ -1,4 +1,4 @@
-"""From agent training to every figure and table of the Temporal Vendi Score paper."""
+# From agent training to every figure and table of the Temporal Vendi Score paper.
 
 
 include: "workflow/rules/common.smk"

@@ -4,6 +4,7 @@ defaults:
   - point_maze: islands
   - ppo: default
   - quasimetric: default
+  - table1
   - paper
   - _self_
   - scale: full

@@ -24,3 +24,5 @@ quasimetric:
   random_steps: 80
 approximations:
   episodes: 8
+table1:
+  episodes: 8

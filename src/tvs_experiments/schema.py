@@ -103,6 +103,30 @@ class Approximations:
 
 
 @dataclass
+class Population:
+    """`noise` is the chance of a random action, and `pause` that the last policy stands still."""
+
+    maze: str
+    policies: list[str]
+    noise: float = 0.0
+    pause: float = 0.0
+
+
+@dataclass
+class Case:
+    should: str
+    before: Population
+    after: Population
+
+
+@dataclass
+class Table1:
+    mazes: dict[str, Maze]
+    cases: dict[str, Case]
+    episodes: int = within(8)
+
+
+@dataclass
 class Paper:
     calibration: dict[str, Any]
     scores: dict[str, Any]
@@ -118,6 +142,7 @@ class Settings:
     ppo: Ppo
     quasimetric: Quasimetric
     approximations: Approximations
+    table1: Table1
     paper: Paper
     seeds: list[int] = within(0, 2**31)
 
@@ -128,6 +153,10 @@ def validate(settings: Settings) -> None:
         if name == POINT_MAZE:
             raise ValueError(f"a grid maze cannot be named {POINT_MAZE}")
         _check_maze(f"mazes.{name}", maze)
+    for name, maze in settings.table1.mazes.items():
+        _check_maze(f"table1.mazes.{name}", maze)
+    for name, case in settings.table1.cases.items():
+        _check_case(f"table1.cases.{name}", case, settings.mazes | settings.table1.mazes)
     point = settings.point_maze
     for route in point.routes:
         if len(route) != len(point.gate_rows):
@@ -163,6 +192,16 @@ def _check_maze(name: str, maze: Maze) -> None:
             raise ValueError(f"{name}.agents.{agent} must list some of {list(maze.policies)}")
     if maze.baseline not in maze.agents:
         raise ValueError(f"{name}.baseline must be one of {list(maze.agents)}")
+
+
+def _check_case(name: str, case: Case, mazes: dict[str, Maze]) -> None:
+    if case.should not in ("rise", "stay", "fall"):
+        raise ValueError(f"{name}.should must be rise, stay or fall")
+    for side in (case.before, case.after):
+        if side.maze not in mazes or not set(side.policies) <= set(mazes[side.maze].policies):
+            raise ValueError(f"{name}: there is no maze {side.maze} with policies {side.policies}")
+        if not (0 <= side.noise <= 1 and 0 <= side.pause < 1):
+            raise ValueError(f"{name}: noise and pause are probabilities")
 
 
 def _check_cells(name: str, text: str, cells: list[list[int]]) -> None:

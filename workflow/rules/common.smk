@@ -1,4 +1,5 @@
-"""The plan, and the rule that every stage's rule is made from."""
+# The plan, and the rule that every stage's rule is made from.
+
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Agents, rollouts, distances and baselines in the grid mazes."""
+# Agents, rollouts, distances and baselines in the grid mazes.
 
 
 localrules:

@@ -1,4 +1,4 @@
-"""Similarities and scores, for both kinds of maze."""
+# Similarities and scores, for both kinds of maze.
 
 
 localrules:

@@ -1,4 +1,4 @@
-"""Tables and figures."""
+# Tables and figures.
 
 
 localrules:
@@ -10,7 +10,12 @@ use rule stage as table with:
     input:
         inputs_of("table"),
     output:
-        report("results/cache/table/{job}.csv", caption="../report/output.rst", category="Tables", labels=label),
+        report(
+            "results/cache/table/{job}.csv",
+            caption="../report/output.rst",
+            category="Tables",
+            labels=label,
+        ),
     log:
         "results/logs/table/{job}.log",
     priority: 1
@@ -25,7 +30,12 @@ use rule stage as figure with:
     input:
         inputs_of("figure"),
     output:
-        report("results/cache/figure/{job}.png", caption="../report/output.rst", category="Figures", labels=label),
+        report(
+            "results/cache/figure/{job}.png",
+            caption="../report/output.rst",
+            category="Figures",
+            labels=label,
+        ),
         "results/cache/figure/{job}.pdf",
     log:
         "results/logs/figure/{job}.log",

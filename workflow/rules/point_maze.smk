@@ -1,4 +1,4 @@
-"""PPO and the learned quasimetric in the PointMaze."""
+# PPO and the learned quasimetric in the PointMaze.
 
 
 localrules:

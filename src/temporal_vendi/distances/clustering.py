@@ -6,6 +6,8 @@ import numpy as np
 
 from temporal_vendi.episodes import Episodes
 
+_FEWEST_CENTRES = 4
+
 
 def sample_states(episodes: Episodes, count: int, rng: np.random.Generator) -> np.ndarray:
     """Up to `count` of the states, the same whatever order the episodes come in."""
@@ -17,19 +19,24 @@ def sample_states(episodes: Episodes, count: int, rng: np.random.Generator) -> n
     return episodes.states[episodes.offsets[order[episode] + 1] - (ends[episode] - picks)]
 
 
-def kmeans(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """At most `count` centres, (k, d), of (n, d) points."""
+def kmeans(
+    points: np.ndarray, count: int, rng: np.random.Generator, fine_enough: float = 0.0
+) -> np.ndarray:
+    """Centres of (n, d) points: `count`, or fewer once the mean squared gap is `fine_enough`."""
     from scipy.cluster.vq import kmeans2
 
     mean = points.mean(axis=0, dtype=np.float64)
     points = points - mean
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "One of the clusters is empty")
-        centres, labels = kmeans2(points, _spread_seeds(points, count, rng), 10, minit="matrix")
+        seeds = _spread_seeds(points, count, rng, fine_enough)
+        centres, labels = kmeans2(points, seeds, 10, minit="matrix")
     return centres[np.unique(labels)] + mean
 
 
-def _spread_seeds(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+def _spread_seeds(
+    points: np.ndarray, count: int, rng: np.random.Generator, fine_enough: float
+) -> np.ndarray:
     """k-means++ seeds. SciPy's own take time quadratic in `count`, and fail on repeated points."""
     norms = (points * points).sum(axis=1)
     gaps = np.full(len(points), np.inf)
@@ -38,7 +45,7 @@ def _spread_seeds(points: np.ndarray, count: int, rng: np.random.Generator) -> n
         latest = chosen[-1]
         gaps = np.minimum(gaps, norms - 2 * (points @ points[latest]) + norms[latest])
         gaps[gaps <= 1e-12 * norms] = 0
-        if not gaps.any():
+        if not gaps.any() or (gaps.mean() <= fine_enough and len(chosen) >= _FEWEST_CENTRES):
             break
         cumulative = np.cumsum(gaps)
         chosen.append(int(np.searchsorted(cumulative, rng.random() * cumulative[-1], "right")))

@@ -41,7 +41,7 @@ class GraphDistance(TableDistance):
     def fit(
         cls, trajectories: Trajectories, cells: int | None = None, seed: int = 0
     ) -> GraphDistance:
-        """`cells` forces (T, d) states into that many cells; continuous ones get 128 without it."""
+        """`cells` forces (T, d) states into that many cells; without it, they get up to 128."""
         if cells is not None:
             check_integer("cells", cells, 2)
             limits.check_matrix_side(cells, "cells", "ask for fewer")

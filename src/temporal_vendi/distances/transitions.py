@@ -11,6 +11,7 @@ from temporal_vendi.distances.clustering import kmeans, nearest, sample_states
 from temporal_vendi.episodes import Episodes, distinct_states
 
 DEFAULT_CELLS = 128
+_FINEST = 0.5  # a cell's mean squared radius, in squared steps
 _STATES_PER_CELL = 8
 _SAMPLE_PER_CELL = 64
 _MOST_LATTICE_STATES = 4096
@@ -39,9 +40,10 @@ def observe(episodes: Episodes, cells: int | None, seed: int) -> tuple[Transitio
         paths = episodes.with_states(visits)
         return TransitionGraph(nodes, _moves(paths, len(nodes), timed=False), None), paths
     count = cells or max(2, min(DEFAULT_CELLS, len(episodes.states) // _STATES_PER_CELL))
-    scale = _step_scale(episodes)
+    scale, squared_step = _step_scale(episodes)
     sample = sample_states(episodes, count * _SAMPLE_PER_CELL, rng)
-    nodes = kmeans(sample / scale, count, rng) * scale
+    # Cells finer than a step would put states of one moment two steps apart.
+    nodes = kmeans(sample / scale, count, rng, 0 if cells else _FINEST * squared_step) * scale
     paths = episodes.with_states(nearest(episodes.states, nodes, scale))
     return TransitionGraph(nodes, _moves(paths, len(nodes), timed=True), scale), paths
 
@@ -69,8 +71,11 @@ def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
     return 2 * len(states) <= len(episodes.distinct()[0].states)
 
 
-def _step_scale(episodes: Episodes) -> np.ndarray:
-    """(d,) root-mean-square steps. In these units a route is long and jitter is about 1 wide."""
+def _step_scale(episodes: Episodes) -> tuple[np.ndarray, float]:
+    """(d,) root-mean-square steps, and the mean squared length of a step in those units.
+
+    In them a route is as long as it takes, and jitter is about 1 wide, whatever the scales were.
+    """
     squares = np.zeros(episodes.states.shape[1])
     starts = episodes.step_starts()
     for first in range(0, len(starts), 65_536):
@@ -79,8 +84,10 @@ def _step_scale(episodes: Episodes) -> np.ndarray:
         squares += (steps * steps).sum(axis=0)
     # A dimension that barely moves within episodes is held to about one episode's length.
     spread = np.ptp(episodes.states, axis=0) / np.median(episodes.lengths)
-    scale = np.maximum(np.sqrt(squares / max(1, len(starts))), spread / 2)
-    return np.where(scale > 0, scale, 1.0)
+    squares /= max(1, len(starts))
+    scale = np.maximum(np.sqrt(squares), spread / 2)
+    scale[scale == 0] = 1
+    return scale, float((squares / scale**2).sum())
 
 
 def _moves(paths: Episodes, count: int, timed: bool) -> csr_array:

@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
+from temporal_vendi.plots import COLOURS
 from tvs_experiments.layout import KEYS, Layout
 
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 WALL = "#C8C8C8"
 PAPER: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.2}
 PAPER_POINT: dict[str, Any] = {"color": "black", "marker": "*", "markersize": 9, "linestyle": ""}

@@ -1,4 +1,4 @@
-"""The grid experiments: Figs. 1-4, 6, 7 and 11."""
+"""The grid experiments: Figs. 1-4, 6, 7 and 11, and Table 1."""
 
 from dataclasses import asdict, dataclass
 
@@ -89,7 +89,7 @@ def plan(settings: Settings) -> Part:
         "fig04", "grid_tables:keys", scores=keys.scores, baselines=keys.baselines, panels=_FIG4
     )
     fig11 = table("fig11", "grid_tables:matrices", kernels=small.kernels, agent="all")
-    files = [fig01, fig03, visits, fig04, fig11]
+    files = [fig01, fig03, visits, fig04, fig11, _table1(settings)]
     for name, panels in (("fig02", _FIG2), ("fig06", _FIG6), ("fig07", _FIG7)):
         data = table(name, "tables:final_scores", scores=scores, panels=panels)
         marks = {**paper["scores"]}
@@ -125,3 +125,19 @@ def plan(settings: Settings) -> Part:
         paper=paper,
     )
     return Part(by_file_name(*files), calibrations, scores, claims)
+
+
+def _table1(settings: Settings) -> Job:
+    cases, mazes = settings.table1.cases, settings.mazes | settings.table1.mazes
+    used = [side.maze for case in cases.values() for side in (case.before, case.after)]
+    return table(
+        "table1",
+        "controlled:compare_metrics",
+        cases={name: asdict(case) for name, case in cases.items()},
+        mazes={name: asdict(mazes[name]) for name in used},
+        episodes=settings.table1.episodes,
+        temperature=settings.grid.temperature,
+        band=settings.metric.band,
+        q=settings.metric.q,
+        seeds=settings.seeds,
+    )

@@ -32,18 +32,13 @@ def roll_out(
     max_steps: int,
 ) -> list[dict[str, Any]]:
     """Entries with `episodes`: (T, 2) rows and columns."""
-    env = grid_maze.make(solved["layout"], max_steps)
-    states = list(map(tuple, solved["states"].tolist()))
-    thresholds = {
-        name: dict(zip(states, policy.cumsum(axis=1).tolist(), strict=True))
-        for name, policy in solved["policies"].items()
-    }
+    sampler = Sampler(solved["layout"], solved["states"], solved["policies"], max_steps)
     entries = []
     for agent, policies in agents.items():
         for seed in seeds:
             rng = stream(seed, environment, agent)
             episodes = [
-                _episode(env, thresholds[policies[rng.integers(len(policies))]], rng)
+                sampler.episode(policies[rng.integers(len(policies))], rng)[:, :2]
                 for _ in range(count)
             ]
             entries.append(
@@ -52,16 +47,29 @@ def roll_out(
     return entries
 
 
-def _episode(env: Any, thresholds: dict[Any, list[float]], rng: np.random.Generator) -> np.ndarray:
-    path, terminated = [env.reset()[0].tolist()], False
-    while not terminated:
-        cumulative = thresholds[tuple(path[-1])]
-        action = bisect(cumulative, rng.random() * cumulative[-1])
-        observation, _, terminated, truncated, _ = env.step(action)
-        path.append(observation.tolist())
-        if truncated and not terminated:
-            raise ValueError("an episode reached no goal within grid.max_steps")
-    return np.array(path, np.int16)[:, :2]
+class Sampler:
+    """Steps a maze under (S, A) tabular policies over its (S, 3) states."""
+
+    def __init__(
+        self, layout: str, states: np.ndarray, policies: dict[Any, np.ndarray], max_steps: int
+    ) -> None:
+        self._env = grid_maze.make(layout, max_steps)
+        self._thresholds = {
+            name: dict(zip(map(tuple, states.tolist()), policy.cumsum(1).tolist(), strict=True))
+            for name, policy in policies.items()
+        }
+
+    def episode(self, policy: Any, rng: np.random.Generator) -> np.ndarray:
+        """(T, 3) states, from the start to a goal."""
+        path, terminated = [self._env.reset()[0].tolist()], False
+        while not terminated:
+            cumulative = self._thresholds[policy][tuple(path[-1])]
+            action = bisect(cumulative, rng.random() * cumulative[-1])
+            observation, _, terminated, truncated, _ = self._env.step(action)
+            path.append(observation.tolist())
+            if truncated and not terminated:
+                raise ValueError("an episode reached no goal within grid.max_steps")
+        return np.array(path, np.int16)
 
 
 def random_walks(layout: str, count: int, steps: int, rng: np.random.Generator) -> list[np.ndarray]:

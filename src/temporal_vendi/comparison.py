@@ -1,0 +1,106 @@
+"""Several sets of episodes under one distance and one sigma."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.distances.base import encode_episodes
+from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
+from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
+from temporal_vendi.problem import pose
+from temporal_vendi.result import Result, finite_or_none
+from temporal_vendi.scoring import checked_runtime, solve
+from temporal_vendi.statistics import p_value
+
+_FEWEST_EPISODES = 4
+
+
+@dataclass(frozen=True)
+class Pair:
+    """difference: a's bias-corrected q = 2 estimate minus b's.
+
+    p_value: two-sided, for equal diversity. p_adjusted: the same, Holm-corrected over all pairs.
+    """
+
+    a: str
+    b: str
+    difference: float
+    p_value: float
+    p_adjusted: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    names: list[str]
+    sets: list[Result]
+    pairs: list[Pair]
+
+    def to_dict(self) -> dict[str, Any]:
+        named = zip(self.names, self.sets, strict=True)
+        return {
+            "sets": [{"name": name, **result.to_dict()} for name, result in named],
+            "pairs": [vars(p) | {"difference": finite_or_none(p.difference)} for p in self.pairs],
+        }
+
+
+def compare(
+    sets: Mapping[str, Trajectories] | Sequence[Trajectories],
+    distance: DistanceLike = "graph",
+    sigma: float | None = None,
+    band: float | None = 0.2,
+    q: float = 2,
+    *,
+    timing: str = "keep",
+    method: str = "auto",
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """Score each set, with the distance and sigma fitted on all of them, and test each pair.
+
+    `sets` maps names to episodes, or lists the sets. The other arguments are those of `score`.
+    """
+    runtime = checked_runtime(q, method, device, threads, progress)
+    named = dict(sets) if isinstance(sets, Mapping) else {f"set {k}": s for k, s in enumerate(sets)}
+    if len(named) < 2:
+        raise ValueError("a comparison needs at least two sets of episodes")
+    parts = {name: _checked(name, episodes, distance) for name, episodes in named.items()}
+    shapes = {name: part.states.shape[1:] for name, part in parts.items()}
+    if len(set(shapes.values())) > 1:
+        raise ValueError(f"the sets have states of different shapes: {shapes}")
+    pooled = Episodes.pack([episode for part in parts.values() for episode in part])
+    problem = pose(pooled, distance, sigma, band, timing, seed)
+    results, first = {}, 0
+    for name, part in parts.items():
+        own = replace(problem, episodes=problem.episodes.span(slice(first, first + len(part))))
+        results[name], first = solve(own, q, method, seed, runtime), first + len(part)
+
+    names = list(combinations(results, 2))
+    p_values = np.array([p_value(results[a]._overlap, results[b]._overlap) for a, b in names])
+    pairs = [
+        Pair(a, b, results[a].estimate - results[b].estimate, float(p), float(adjusted))
+        for (a, b), p, adjusted in zip(names, p_values, _holm(p_values), strict=True)
+    ]
+    return Comparison(list(results), list(results.values()), pairs)
+
+
+def _checked(name: str, trajectories: Trajectories, distance: DistanceLike) -> Episodes:
+    try:
+        episodes = as_episodes(trajectories)
+        if len(episodes) < _FEWEST_EPISODES:
+            raise ValueError(f"a test needs {_FEWEST_EPISODES} episodes, not {len(episodes)}")
+        if not isinstance(distance, str):  # so that a bad state is named within its own set
+            encode_episodes(episodes, resolve_distance(distance, episodes, 0))
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+    return episodes
+
+
+def _holm(p_values: np.ndarray) -> np.ndarray:
+    order = np.argsort(p_values)
+    scaled = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(1, scaled)[np.argsort(order)]

@@ -1,0 +1,1 @@
+"""Episodes from the files in which people keep them. Nothing is unpickled."""

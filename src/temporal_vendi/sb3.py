@@ -1,0 +1,75 @@
+"""Log the Temporal Vendi Score while stable-baselines3 trains."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from temporal_vendi.checks import check_integer
+from temporal_vendi.distances.resolve import DistanceLike
+from temporal_vendi.extras import require
+from temporal_vendi.live import collect
+from temporal_vendi.result import Result
+from temporal_vendi.scoring import score
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.callbacks import BaseCallback
+else:
+    BaseCallback = require("stable_baselines3.common.callbacks", "rl").BaseCallback
+
+
+class TVSCallback(BaseCallback):
+    """Every `every` timesteps, roll out on `env` and log eval/tvs and eval/tvs_mean_reward.
+
+    Scores compare only under one distance and one sigma. So `distance` is "euclidean", a table or
+    a fitted distance, and a sigma left out is calibrated at the first evaluation and then kept.
+    `options` go to `score`. `history` holds each evaluation's timestep and result.
+    """
+
+    def __init__(
+        self,
+        env: Any,
+        distance: DistanceLike = "euclidean",
+        sigma: float | None = None,
+        *,
+        every: int = 10_000,
+        episodes: int = 64,
+        key: str | None = None,
+        dims: Sequence[int] | None = None,
+        seed: int = 0,
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        check_integer("every", every, 1)
+        if isinstance(distance, str) and distance != "euclidean":
+            raise ValueError(
+                f"distance {distance!r} would change at each evaluation: fit it once, as with "
+                "GraphDistance.fit(episodes), and pass that"
+            )
+        self.env, self.distance, self.sigma, self.every = env, distance, sigma, every
+        self._collecting: dict[str, Any] = {"episodes": episodes, "key": key, "dims": dims}
+        self._seed, self._options = seed, options
+        self.history: list[tuple[int, Result]] = []
+
+    def _on_training_start(self) -> None:
+        self._due = self.num_timesteps + self.every
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps >= self._due:
+            self._due = self.num_timesteps + self.every
+            self._evaluate()
+        return True
+
+    def _evaluate(self) -> None:
+        if hasattr(self.env, "normalize_obs"):
+            vec_env = require("stable_baselines3.common.vec_env", "rl")
+            vec_env.sync_envs_normalization(self.training_env, self.env)
+        rollouts = collect(self.env, self.model, seed=self._seed, **self._collecting)
+        result = score(rollouts, self.distance, self.sigma, seed=self._seed, **self._options)
+        self.sigma = result.sigma
+        self.history.append((self.num_timesteps, result))
+        self.logger.record("eval/tvs", result.value)
+        self.logger.record("eval/tvs_estimate", result.estimate)
+        self.logger.record("eval/tvs_mean_reward", float(np.mean(rollouts.returns)))
+        self.logger.record("time/total_timesteps", self.num_timesteps, exclude="tensorboard")
+        self.logger.dump(self.num_timesteps)

@@ -1,0 +1,79 @@
+import json
+import re
+import sys
+
+import numpy as np
+import pytest
+from support import ROOT, route, routes
+
+import temporal_vendi as tv
+from temporal_vendi.cli import main
+
+EXAMPLE = ROOT / "examples/rollouts.csv"
+
+
+@pytest.fixture
+def tvs(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out) if "--json" in arguments else out
+
+    return run
+
+
+def test_score_agrees_with_the_library(tvs):
+    expected = tv.score(tv.load(EXAMPLE), band=None, q=1)
+    printed = tvs("score", EXAMPLE, "--band", "none", "--q", "1", "--json")
+    assert printed.items() >= expected.to_dict().items()
+    assert "columns x, y" in tvs("score", EXAMPLE)
+
+
+def test_a_saved_distance_is_reused_with_its_sigma(tvs):
+    first = tvs("score", EXAMPLE, "--sigma", 99, "--save-distance", "d.npz", "--json")
+    assert tvs("score", EXAMPLE, "--distance", "d.npz", "--json") == first
+
+
+def test_it_says_when_pace_drives_the_score(tvs):
+    rng = np.random.default_rng(0)
+    np.savez("paces.npz", *(route(0, rng.integers(30, 61), rng) for _ in range(32)))
+    assert "pace drives" in tvs("score", "paces.npz")
+    assert "pace drives" not in tvs("score", EXAMPLE)
+
+
+def test_compare_writes_a_self_contained_escaped_report(tvs, tmp_path):
+    name = "<img src=x> $\\bad$.npz"
+    np.savez(name, *routes(1))
+    np.savez("b.npz", *routes(4))
+    printed = tvs("compare", name, "b.npz", "--json", "--report", "r.html")
+    (pair,) = printed["pairs"]
+    assert (pair["a"], pair["b"]) == (name, "b.npz")
+    assert pair["difference"] < -2.5
+    assert pair["p_value"] < 1e-6
+    page = (tmp_path / "r.html").read_text()
+    assert "&lt;img src=x&gt;" in page
+    assert "<img src=x" not in page
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["score", "absent.csv"], "no such file"),
+        (["score", EXAMPLE, "--sigma", "-1"], "sigma"),
+        (["score", EXAMPLE, "--distance", "eucldean"], "--distance takes"),
+        (["score", "a.csv", "--report", "a.csv"], "also an input"),
+        (["score", EXAMPLE, "--report", "absent/r.html"], "folder that exists"),
+        (["compare", EXAMPLE], "at least two"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(tvs, arguments, cause):
+    (line,) = tvs(*arguments, status=2).splitlines()
+    assert cause in line
+
+
+def test_a_missing_extra_is_named(tvs, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert '".[quasimetric]"' in tvs("score", EXAMPLE, "--distance", "quasimetric", status=2)
