@@ -168,3 +168,10 @@ def test_minari_with_dict_observations(tmp_path, monkeypatch, storage):
     )
     assert_read(tmp_path / "set-v0")
     assert_read(tmp_path / "set-v0", [-e for e in EPISODES], key="desired_goal")
+
+
+def test_columns_in_another_order_are_not_compared_silently(tmp_path):
+    (tmp_path / "a.csv").write_text(CSV)
+    FRAME[["episode", "y", "x"]].to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(ValueError, match="different orders"):
+        tv.compare([tv.load(tmp_path / "a.csv"), tv.load(tmp_path / "b.csv")])

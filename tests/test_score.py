@@ -143,5 +143,5 @@ def test_approximations_are_close_and_labelled(method, q):
     exact = tv.score(episodes, q=q)
     result = tv.score(episodes, exact.distance, exact.sigma, q=q, method=method)
     assert result.value == pytest.approx(exact.value, rel=0.02)
-    assert abs(result.value - exact.value) <= result.error + 1e-3
+    assert abs(result.value - exact.value) <= result.error + 1e-9
     assert "approximation" in result.warnings[-1]

@@ -72,6 +72,9 @@ def compare(
     shapes = {name: part.states.shape[1:] for name, part in parts.items()}
     if len(set(shapes.values())) > 1:
         raise ValueError(f"the sets have states of different shapes: {shapes}")
+    orders = {tuple(getattr(episodes, "columns", ())) for episodes in named.values()}
+    if len({frozenset(order) for order in orders}) < len(orders):
+        raise ValueError("the sets have their columns in different orders: choose with --columns")
     pooled = Episodes.pack([episode for part in parts.values() for episode in part])
     problem = pose(pooled, distance, sigma, band, timing, seed)
     results, first = {}, 0

@@ -8,6 +8,7 @@ import numpy as np
 
 from temporal_vendi import limits
 from temporal_vendi.gak.matrices import Similarities
+from temporal_vendi.nystrom import approximate
 from temporal_vendi.spectrum import effective_number, eigenvalues, spectrum_warnings
 from temporal_vendi.statistics import Overlap, matrix_overlap, overlap
 
@@ -19,9 +20,6 @@ _STREAM = 16_384
 _GROUP = 512
 _FEWEST_GROUPS = 12
 _SAMPLE_PRECISION = 0.005
-_LANDMARKS = 1024
-_NYSTROM_ROWS = 12_288
-_NYSTROM_PARTS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,54 +94,12 @@ def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
 
 
 def nystrom(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
-    """The leading eigenvalues from similarities to random landmarks, and bounds on the rest."""
-    index = similarities.gak.index
-    drawn = index[rng.permutation(len(index))]
-    landmarks, landmark_counts = np.unique(drawn[:_LANDMARKS], return_counts=True)
-    among = similarities.among(landmarks)
-    values, vectors = np.linalg.eigh(among)
-    # Directions no stronger than the most negative one are noise, which inverting would magnify.
-    kept = values > max(1e-9 * values.max(), -2 * values.min())
-    kept[-1] = True
-    projection = vectors[:, kept] / np.sqrt(values[kept])
-    parts = []
-    for members in np.array_split(drawn[:_NYSTROM_ROWS], min(_NYSTROM_PARTS, len(drawn))):
-        rows, counts = np.unique(members, return_counts=True)
-        features = similarities.between(rows, landmarks) @ projection
-        parts.append(features.T @ (features * counts[:, None]))
-    rows_used = min(len(drawn), _NYSTROM_ROWS)
-    total, distinct = np.sum(parts, axis=0), len(similarities.gak)
-    low, high = _bracket(total / rows_used, distinct, q)
-    value = math.sqrt(low * high)
-    share = rows_used * (1 - 1 / len(parts))
-    without = [np.log(_bracket((total - part) / share, distinct, q)).mean() for part in parts]
-    sampling = 2.4 * np.std(without) * math.sqrt((len(parts) - 1) * (1 - rows_used / len(drawn)))
-    # The exact score clamps the negative eigenvalues that the band causes, and so gains mass.
-    clamped = eigenvalues(among, landmark_counts).clip(0)
-    gain = abs(math.log(effective_number(clamped, q) / effective_number(_less_gain(clamped), q)))
-    error = high - value + value * math.expm1(sampling + gain * (len(drawn) / _LANDMARKS) ** 0.25)
+    value, error, sample_overlap = approximate(similarities, q, rng)
     warning = (
-        f"a Nystrom approximation from {len(landmarks):,} landmarks, within about "
+        f"a Nystrom approximation, corrected on {sample_overlap.n:,} episodes, within about "
         f"{error / value:.1%}"
     )
-    return Outcome(value, matrix_overlap(among, landmark_counts), [warning], error)
-
-
-def _bracket(moments: np.ndarray, distinct: int, q: float) -> tuple[float, float]:
-    """The score with the unexplained trace in the fewest eigenvalues, and in the most."""
-    values = np.linalg.eigvalsh(moments).clip(1e-12)
-    values /= max(1.0, values.sum())
-    rest, most = 1 - values.sum(), distinct - len(values)
-    if rest < 1e-9 or most < 1:
-        return (effective_number(values, q),) * 2
-    fewest = int(np.clip(rest / values.min(), 1, most))
-    low, high = (effective_number(np.append(values, [rest / k] * k), q) for k in (fewest, most))
-    return low, high
-
-
-def _less_gain(clamped: np.ndarray) -> np.ndarray:
-    """Ascending eigenvalues, less the smallest ones that take their sum beyond 1."""
-    return np.diff(np.minimum(np.cumsum(clamped[::-1]), 1), prepend=0)
+    return Outcome(value, sample_overlap, [warning], error)
 
 
 METHODS: dict[str, Callable[[Similarities, float, np.random.Generator], Outcome]] = {

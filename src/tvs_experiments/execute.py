@@ -1,5 +1,6 @@
 """Run one job: load its inputs, call its stage, store the result."""
 
+import hashlib
 import importlib
 import json
 import os
@@ -13,12 +14,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tvs_experiments.jobs import CACHE
+
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
 
 def run_job(call: dict[str, Any], output: str, log: str, threads: int) -> None:
     # These are read once, when numpy, torch and numba are first imported.
     os.environ.update({f"{name}_NUM_THREADS": str(threads) for name in _THREAD_VARIABLES})
+    os.environ["NUMBA_CACHE_DIR"] = str(Path(CACHE, "numba", _cpu_key()).resolve())
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(Path(CACHE, "torch").resolve())  # else in /tmp
     with logged(log):
         from tvs_experiments import store
         from tvs_experiments.provenance import package_versions
@@ -43,6 +48,14 @@ def run_job(call: dict[str, Any], output: str, log: str, threads: int) -> None:
             "peak_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
         }
         store.save(Path(output), result, {**call, **usage, "packages": package_versions()})
+
+
+def _cpu_key() -> str:
+    """Unlike CPUs that compile at once into one numba cache can overwrite each other's code."""
+    from llvmlite import binding
+
+    features = hashlib.sha256(binding.get_host_cpu_features().flatten().encode()).hexdigest()
+    return f"{binding.get_host_cpu_name()}-{features[:8]}"
 
 
 @contextmanager

@@ -32,7 +32,9 @@ class NumberReader:
         values = self._columns[name]
         if values.dtype.kind in "biuf":
             return False
-        numeric = re.compile(r"[\[(\s]*([-+−]?[.,]?\d[^:]*|true|false)$|\[|array\(", re.IGNORECASE)
+        numeric = re.compile(
+            r"[\[(\s]*([-+−]?[.,]?\d[^:]*|true|false|nan|-?inf)$|\[|array\(", re.IGNORECASE
+        )
         return not any(numeric.match(str(value)) for value in values[:1000])
 
     def read(self, name: str) -> np.ndarray:

@@ -42,7 +42,9 @@ def load(
         episodes, state = keep_dims(as_episodes(read), dims, read.state)
     except (ValueError, OSError) as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    return Rollouts(episodes, state, read.warnings + teleport_warnings(episodes))
+    rollouts = Rollouts(episodes, state, read.warnings + teleport_warnings(episodes))
+    rollouts.columns = read.columns
+    return rollouts
 
 
 def keep_dims(episodes: Episodes, dims: Sequence[int] | None, state: str) -> tuple[Episodes, str]:

@@ -10,13 +10,15 @@ import numpy as np
 class Rollouts(list[np.ndarray]):
     """A list of episodes, with what was taken as `state` and any `warnings` from reading them.
 
-    `returns` holds each episode's total reward when the episodes were collected live.
+    Episodes collected live have their total rewards in `returns`, and those from a table have
+    the state's `columns`.
     """
 
     def __init__(self, episodes: Iterable[np.ndarray], state: str, warnings: Iterable[str] = ()):
         super().__init__(episodes)
         self.state, self.warnings = state, list(warnings)
         self.returns: list[float] = []
+        self.columns: list[str] = []
 
 
 @dataclass(frozen=True)

@@ -76,11 +76,15 @@ def from_steps(table: StepTable, selection: Selection) -> Rollouts:
                     "before it; rows out of order need an episode column"
                 )
         episodes, warnings = split_at_flags(states, *flags, next_states)
-        return Rollouts(episodes, label, warnings)
-    groups, warnings = _rows_by_episode(table, numbers, episode, step)
-    if next_states is None:
-        return Rollouts([states[rows] for rows in groups], label, warnings)
-    return Rollouts([np.vstack([states[r], next_states[r[-1]]]) for r in groups], label, warnings)
+    else:
+        groups, warnings = _rows_by_episode(table, numbers, episode, step)
+        episodes = [states[rows] for rows in groups]
+        if next_states is not None:
+            episodes = [np.vstack([states[rows], next_states[rows[-1]]]) for rows in groups]
+    empty = [name for name in unused if all(str(cell) == "" for cell in table.columns[name])]
+    rollouts = Rollouts(episodes, label, [*warnings, *(f"column {n!r} is empty" for n in empty)])
+    rollouts.columns = [plain(name) for name in names]
+    return rollouts
 
 
 def _matching(table: StepTable, pattern: re.Pattern[str]) -> list[str]:

@@ -1,0 +1,51 @@
+"""Seeded episodes, timing and output for the benchmarks. Import this before numpy."""
+
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ.get("BENCH_THREADS", "1")
+
+import platform
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from llvmlite import binding
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def maze_paths(count: int, length: int = 240, seed: int = 0) -> list[np.ndarray]:
+    """(T, 2) wandering paths along eight routes, with T within a twelfth of `length`."""
+    rng, paths = np.random.default_rng(seed), []
+    for _ in range(count):
+        t = np.linspace(0, 1, rng.integers(length - length // 12, length + length // 12 + 1))
+        lanes = rng.choice([-1, 1]) * rng.choice([1.0, 3.0], 2)
+        x = np.interp(t, [0, 0.3, 0.37, 0.63, 0.7, 1], [0, *np.repeat(lanes, 2), 0])
+        wander = [np.interp(t, np.linspace(0, 1, 12), rng.normal(0, 0.15, 12)) for _ in range(2)]
+        paths.append(np.column_stack([x + wander[0], 12 * t + wander[1]]))
+    return paths
+
+
+def on_grid(paths: list[np.ndarray], resolution: float) -> tuple[list[np.ndarray], np.ndarray]:
+    """The paths as ids of grid cells, and the table of distances between the cells."""
+    cells = np.round(np.concatenate(paths) / resolution).astype(np.int64)
+    _, first, ids = np.unique(cells @ [100_000, 1], return_index=True, return_inverse=True)
+    points = (cells[first] * resolution) @ [1, 1j]
+    ends = np.cumsum([len(path) for path in paths])[:-1]
+    return np.split(ids, ends), np.abs(points[:, None] - points)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def publish(name: str, rows: list[dict[str, object]]) -> None:
+    table = pd.DataFrame(rows)
+    RESULTS.mkdir(exist_ok=True)
+    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+    print(f"\n{name} ({binding.get_host_cpu_name()}, Python {platform.python_version()})")
+    print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)

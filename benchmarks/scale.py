@@ -1,0 +1,85 @@
+"""Time, peak memory and error as N, T and the number of states grow. Each case is a new process."""
+
+from common import maze_paths, on_grid, publish
+
+# isort: split
+import multiprocessing
+import os
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import numpy as np
+
+import temporal_vendi as tv
+
+Row = dict[str, Any]
+
+
+def measured(episodes: list[np.ndarray], distance: Any, sigma: float, **options: Any) -> Row:
+    tv.score([[0, 1], [1, 1]])  # loads the compiled kernel
+    start = time.perf_counter()
+    result = tv.score(episodes, distance, sigma, progress=False, **options)
+    return {
+        "episodes": len(episodes),
+        "steps": round(np.mean([len(episode) for episode in episodes])),
+        "q": result.q,
+        "method": result.method,
+        "seconds": time.perf_counter() - start,
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "tvs": result.value,
+        "stated_error_percent": 100 * result.error / result.value,
+    }
+
+
+def grid_case(count: int, length: int = 240, **options: Any) -> Row:
+    return measured(*on_grid(maze_paths(count, length), 0.25), 1.25 * length, **options)
+
+
+def wide_states(count: int) -> list[np.ndarray]:
+    """The paths on a curved surface in 100 dimensions. No state occurs twice."""
+    rng = np.random.default_rng(1)
+    frequencies, phases = rng.normal(0, 0.2, (2, 100)), rng.uniform(0, 2 * np.pi, 100)
+    return [(0.7 * np.sin(p @ frequencies + phases)).astype(np.float32) for p in maze_paths(count)]
+
+
+def wide_case(clustered: bool, count: int) -> Row:
+    """The first `count` episodes of a set of a million states, with cells fitted on all of them."""
+    episodes = wide_states(4200)
+    start = time.perf_counter()
+    distance = tv.ClusteredDistance.fit(episodes) if clustered else "euclidean"
+    fitting = time.perf_counter() - start
+    row = measured(episodes[:count], distance, 300.0)
+    return row | {"seconds": row["seconds"] + fitting}
+
+
+def main() -> None:
+    os.environ["BENCH_THREADS"] = str(os.cpu_count())
+    rows: list[Row] = []
+
+    def run(name: str, case: Any, *arguments: Any, exact: Row | None = None, **options: Any) -> Row:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            row = {"case": name, **process.submit(case, *arguments, **options).result()}
+        if exact:
+            row["actual_error_percent"] = 100 * abs(row["tvs"] / exact["tvs"] - 1)
+        rows.append(row)
+        return row
+
+    run("usual", grid_case, 256)
+    run("10 x N", grid_case, 2560)
+    run("10 x T", grid_case, 256, 2400)
+    streamed = run("many episodes", grid_case, 10_000)
+    run("many episodes", grid_case, 10_000, method="sample", exact=streamed)
+    whole = run("other orders", grid_case, 6000, q=1)
+    run("other orders", grid_case, 6000, q=1, method="nystrom", exact=whole)
+    run("very many episodes", grid_case, 100_000)
+    run("very many episodes", grid_case, 100_000, q=1)
+    tiled = run("100 dimensions, by tile", wide_case, False, 128)
+    run("100 dimensions, clustered", wide_case, True, 128, exact=tiled)
+    run("100 dimensions, clustered", wide_case, True, 4200)
+    publish("scale", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+import re
+import shlex
+
+import pytest
+from support import ROOT
+
+from temporal_vendi.cli import main
+
+
+def run_python_blocks(page):
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)), names)
+    return names
+
+
+def test_the_readme_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert run_python_blocks("README.md")["result"].value == pytest.approx(2.69, abs=0.05)
+
+
+def test_the_readme_command_prints_what_it_shows(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    command, shown = re.search(
+        r"\$ tvs (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+    ).groups()
+    assert main(shlex.split(command)) == 0
+    assert capsys.readouterr().out.startswith(shown.removesuffix("  ...\n"))
+
+
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_python_blocks("docs/tutorial.md")
+    assert [result.n for result in names["comparison"].sets] == [64, 64]
+    assert "entropy bonus" in (tmp_path / "cartpole.html").read_text()
