@@ -11,7 +11,8 @@
 
 PYTHON ?= python3
 CORES ?= all
-TARGET ?= all
+# The grid figures take a minute or two, so they are published first.
+TARGET ?= $(if $(HYDRA),all,discrete all)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
@@ -23,10 +24,14 @@ SNAKEMAKE := $(BIN)/python -m snakemake
 export HYDRA
 
 all: $(INSTALLED)
-	@$(SNAKEMAKE) $(TARGET) --cores $(CORES) --rerun-incomplete $(if $(HYDRA),--config hydra="$$HYDRA") || { \
+	@for target in $(TARGET); do \
+	  $(SNAKEMAKE) $$target --cores $(CORES) --rerun-incomplete \
+	    $(if $(HYDRA),--config hydra="$$HYDRA") && continue; \
 	  [ -z "$$(ls .snakemake/locks 2>/dev/null)" ] || \
-	    echo "This folder is locked. If the last run was killed, continue it with: make resume" >&2; \
-	  exit 1; }
+	    echo "This folder is locked. If the last run was killed, continue it with: make resume" \
+	      $(if $(HYDRA),"HYDRA='$$HYDRA'") $(if $(filter command,$(origin TARGET)),"TARGET='$(TARGET)'") >&2; \
+	  exit 1; \
+	done
 
 resume: $(INSTALLED)
 	$(SNAKEMAKE) --unlock

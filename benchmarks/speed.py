@@ -19,7 +19,7 @@ import temporal_vendi as tv
 from temporal_vendi.gak.lanes import LANES, multiply_add, splat, store
 
 SIGMA = 300.0
-ROUNDS = 5
+ROUNDS = 6
 
 
 @njit

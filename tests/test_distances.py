@@ -34,6 +34,11 @@ def test_separate_routes_are_counted_without_set_up(count, length):
     assert tv.score(routes(count, length=length)).value == pytest.approx(count, rel=0.08)
 
 
+def test_waiting_at_the_goal_adds_no_routes():
+    waiting = [np.vstack([e, np.repeat(e[-1:], 400, axis=0)]) for e in routes(2, 16)]
+    assert tv.score(waiting).value == pytest.approx(2, rel=0.1)
+
+
 def test_the_units_of_a_dimension_do_not_matter():
     stretched = [episode * [1e4, 1e-3] + [5e4, 7] for episode in routes(2)]
     assert tv.score(stretched).value == pytest.approx(tv.score(routes(2)).value, rel=1e-3)

@@ -88,11 +88,8 @@ def test_the_report_has_captions(copy):
 def test_killed_runs_resume_to_the_same_numbers(smoke, copy):
     cache = copy / "results/cache"
     lost = {"ppo": "entropy_*", "quasimetric": "learned_*", "gak": "seed_*"}
-    for rule, pattern in [*lost.items(), ("table", "fig05-*")]:
-        for path in [
-            *cache.glob(f"{rule}/{pattern}"),
-            *copy.glob(f"results/logs/{rule}/{pattern}"),
-        ]:
+    for rule, pattern in [*lost.items(), ("*", "seed_*"), ("table", "fig05-*")]:
+        for path in list(copy.glob(f"results/*/{rule}/{pattern}")):
             path.unlink()
     shutil.rmtree(copy / RUN)
     kept = {path: path.stat().st_mtime_ns for path in cache.glob("ppo/*.npz")}

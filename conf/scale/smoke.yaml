@@ -20,6 +20,7 @@ ppo:
   entropy_sweep: [0.0]
 quasimetric:
   steps: 150
+  ablation_steps: 30
   episodes: 16
   random_steps: 80
 approximations:

@@ -112,6 +112,9 @@ def as_episodes(trajectories: Trajectories) -> Episodes:
         position = int(finite.argmin())
         cause = "NaN" if np.isnan(states[position]).any() else "an infinite value"
         raise ValueError(f"{episodes.locate(position)} holds {cause}")
+    if max(float(states.max()), -float(states.min())) > limits.MAX_MAGNITUDE:
+        position = int(np.abs(states).max(axis=1).argmax())
+        raise ValueError(f"{episodes.locate(position)} holds a value too large to square")
     return episodes.with_states(states)
 
 

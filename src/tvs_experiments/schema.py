@@ -90,6 +90,7 @@ class Quasimetric:
     steps: int = within(1)
     tolerance: float = within(_TINY)
     episodes: int = within(2)
+    ablation_steps: int = within(1)
     random_steps: int = within(1)
     random_hold: int = within(1)
 

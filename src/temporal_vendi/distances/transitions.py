@@ -12,6 +12,7 @@ from temporal_vendi.episodes import Episodes, distinct_states
 
 DEFAULT_CELLS = 128
 _FINEST = 0.5  # a cell's mean squared radius, in squared steps
+_LONGEST_STAY = 4  # in one cell, as a multiple of the median stay
 _STATES_PER_CELL = 8
 _SAMPLE_PER_CELL = 64
 _MOST_LATTICE_STATES = 4096
@@ -40,8 +41,9 @@ def observe(episodes: Episodes, cells: int | None, seed: int) -> tuple[Transitio
         paths = episodes.with_states(visits)
         return TransitionGraph(nodes, _moves(paths, len(nodes), timed=False), None), paths
     count = cells or max(2, min(DEFAULT_CELLS, len(episodes.states) // _STATES_PER_CELL))
-    scale, squared_step = _step_scale(episodes)
-    sample = sample_states(episodes, count * _SAMPLE_PER_CELL, rng)
+    moving = _without_pauses(episodes)
+    scale, squared_step = _step_scale(moving)
+    sample = sample_states(moving, count * _SAMPLE_PER_CELL, rng)
     # Cells finer than a step would put states of one moment two steps apart.
     nodes = kmeans(sample / scale, count, rng, 0 if cells else _FINEST * squared_step) * scale
     paths = episodes.with_states(nearest(episodes.states, nodes, scale))
@@ -71,6 +73,15 @@ def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
     return 2 * len(states) <= len(episodes.distinct()[0].states)
 
 
+def _without_pauses(episodes: Episodes) -> Episodes:
+    kept = np.ones(len(episodes.states), bool)
+    kept[1:] = (episodes.states[1:] != episodes.states[:-1]).any(axis=1)
+    kept[episodes.offsets[:-1]] = True
+    if kept.all():
+        return episodes
+    return Episodes(episodes.states[kept], np.append(0, np.cumsum(kept))[episodes.offsets])
+
+
 def _step_scale(episodes: Episodes) -> tuple[np.ndarray, float]:
     """(d,) root-mean-square steps, and the mean squared length of a step in those units.
 
@@ -96,6 +107,7 @@ def _moves(paths: Episodes, count: int, timed: bool) -> csr_array:
     starts_episode[paths.offsets[:-1]] = True
     arrivals = np.flatnonzero(starts_episode | (np.diff(paths.states, prepend=-1) != 0))
     stays = np.diff(arrivals, append=len(paths.states))
+    stays = np.minimum(stays, _LONGEST_STAY * int(np.median(stays)))  # waiting is not travel
     moved = ~starts_episode[arrivals[1:]]
     tails, heads = paths.states[arrivals[:-1]][moved], paths.states[arrivals[1:]][moved]
     edges = np.minimum(tails, heads) * count + np.maximum(tails, heads)

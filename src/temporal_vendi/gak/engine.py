@@ -78,10 +78,6 @@ class Gak:
     def __len__(self) -> int:
         return len(self.counts)
 
-    @property
-    def has_table(self) -> bool:
-        return self._table is not None
-
     def own(self, episodes: np.ndarray) -> np.ndarray:
         """log GAK of each of these episodes, in ascending order, with itself."""
         missing = episodes[np.isnan(self._own[episodes])]

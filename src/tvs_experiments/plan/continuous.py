@@ -95,7 +95,9 @@ def _seed_jobs(settings: Settings, seed: int) -> dict[str, Job]:
 
     random = {"steps": learning.random_steps, "hold": learning.random_hold}
     model = fit("learned", random=random, steps=learning.steps, tolerance=learning.tolerance)
-    ablation = fit("ppo_only", random=None, steps=learning.steps, tolerance=learning.tolerance)
+    ablation = fit(
+        "ppo_only", random=None, steps=learning.ablation_steps, tolerance=learning.tolerance
+    )
 
     def with_model(rule: str, function: str, **arguments: Any) -> Job:
         return Job(
