@@ -44,7 +44,7 @@ def collect(
     with ExitStack() as stack:
         if isinstance(env, str):
             env = stack.enter_context(gymnasium.make(env))
-        stack.enter_context(_seeded(seed))
+        stack.enter_context(seeded(seed))
         bar = stack.enter_context(Runtime(progress=progress).bar(episodes, "collecting", "episode"))
         env, act = _bind(env, policy, deterministic)
         count = getattr(env, "num_envs", 1)
@@ -104,7 +104,7 @@ def _bind(env: Any, policy: Any, deterministic: bool) -> tuple[Any, Policy]:
 
 
 @contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def seeded(seed: int) -> Iterator[None]:
     """Seed the global generators that SB3 draws from, and put them back afterwards."""
     with ExitStack() as stack:
         stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
