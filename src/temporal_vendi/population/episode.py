@@ -1,0 +1,71 @@
+"""Whole episodes, and how they are played."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+
+from temporal_vendi import limits
+from temporal_vendi.population.spaces import Spaces
+
+
+@dataclass(eq=False)
+class Episode:
+    states: np.ndarray  # (T + 1,) ids or (T + 1, d)
+    actions: np.ndarray  # (T,) indices, or (T, a) with the bounds at -1 and 1
+    rewards: np.ndarray  # (T,)
+    terminated: bool  # False if it was cut off
+    info: dict[str, Any]  # of the last step
+    success: bool = True
+
+    def __len__(self) -> int:
+        return len(self.rewards)
+
+
+def reported_success(episode: Episode) -> bool:
+    """What the last info says. Where a task has no notion of success, every episode counts."""
+    return bool(episode.info.get("is_success", episode.info.get("success", True)))
+
+
+class _Game:
+    def __init__(self, env: Env, spaces: Spaces) -> None:
+        self.env, self._spaces = env, spaces
+        self.states = [spaces.state(env.reset()[0])]
+        self._actions: list[Any] = []
+        self._rewards: list[Any] = []
+
+    def step(self, action: Any) -> Episode | None:
+        seen, reward, terminated, truncated, info = self.env.step(self._spaces.env_action(action))
+        self.states.append(self._spaces.state(seen))
+        self._actions.append(action)
+        self._rewards.append(reward)
+        if not (terminated or truncated):
+            limits.check_length(0, len(self.states))
+            return None
+        states, rewards = np.array(self.states), np.array(self._rewards, float)
+        if not (np.isfinite(states).all() and np.isfinite(rewards).all()):
+            raise ValueError("the environment returned a NaN or infinite observation or reward")
+        return Episode(states, np.array(self._actions), rewards, bool(terminated), info)
+
+
+def play(
+    envs: Sequence[Env], spaces: Spaces, act: Callable[[np.ndarray], Any], steps: int = 0
+) -> list[Episode]:
+    """An episode in each environment, and more until there are `steps` steps. None is cut short."""
+    episodes: list[Episode] = []
+    games = [_Game(env, spaces) for env in envs]
+    while games:
+        actions = act(spaces.features([game.states[-1] for game in games]))
+        steps -= len(games)
+        running = []
+        for game, action in zip(games, actions, strict=True):
+            if (episode := game.step(action)) is None:
+                running.append(game)
+            else:
+                episodes.append(episode)
+                if steps > 0:
+                    running.append(_Game(game.env, spaces))
+        games = running
+    return episodes

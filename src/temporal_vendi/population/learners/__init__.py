@@ -1,0 +1,1 @@
+"""DQN, PPO and TD3 behind one interface."""

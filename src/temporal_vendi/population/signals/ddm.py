@@ -1,0 +1,114 @@
+"""DDM: the determinant of a kernel between learned embeddings of the learners' episodes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from temporal_vendi.checks import check_choice
+from temporal_vendi.population.episode import Episode
+from temporal_vendi.population.learners.base import Guidance, reseed_globals
+from temporal_vendi.population.signals.base import Latest, Signal, Team, contributions
+from temporal_vendi.population.signals.determinant import (
+    behaviour_guidance,
+    cosine_kernel,
+    determinant,
+    determinant_gain,
+)
+from temporal_vendi.population.signals.encoder import (
+    Encoder,
+    PseudoTask,
+    Reconstruction,
+    Transformer,
+)
+
+
+@dataclass
+class DDM(Signal):
+    """`embedding` is "pseudo_task", or one of the ablations "autoencoder" and "behaviour".
+
+    Sampled episodes carry no gradient, so DQN and PPO get each episode's factor on the
+    determinant. TD3's actions are recomputed, and differentiated through the frozen encoder.
+    """
+
+    embedding: str = "pseudo_task"
+    encoder: Encoder = Encoder()
+
+    def start(self, team: Team) -> None:
+        super().start(team)
+        check_choice("embedding", self.embedding, ("pseudo_task", "autoencoder", "behaviour"))
+        options, width = self.encoder, team.spaces.state_width + team.spaces.action_width
+        reseed_globals(team.rng)
+        self._transformer = Transformer(options, width)
+        self._task = (
+            PseudoTask(options, len(team.learners))
+            if self.embedding == "pseudo_task"
+            else Reconstruction(options, width)
+        )
+        parameters = [*self._transformer.parameters(), *self._task.parameters()]
+        self._optimiser = torch.optim.Adam(parameters, options.learning_rate, fused=True)
+        self._known: dict[bytes, torch.Tensor] = {}  # embeddings, until the encoder changes
+        self.losses: list[float] = []
+
+    def guide(self, latest: Latest) -> list[Guidance]:
+        team = self.team
+        if self.embedding == "behaviour":
+            return behaviour_guidance(team, cosine_kernel, self.weight)
+        if team.iteration % self.encoder.period == 0:
+            self._train()
+        if team.learners[0].deterministic:
+            return [Guidance(self.weight, None, self._objective(m)) for m in range(len(latest))]
+        values = contributions(team, latest, self._similarity, determinant_gain)
+        return [Guidance(self.weight, own) for own in values]
+
+    def _train(self) -> None:
+        team = self.team
+        reseed_globals(team.rng)
+        owners = np.repeat(np.arange(len(team.learners)), self.encoder.batch)
+        sequences = [self._played(team.pick(team.buffer[m])) for m in owners]
+        self._transformer.train().requires_grad_(True)
+        loss = self._task(self._transformer(sequences), sequences, torch.from_numpy(owners))
+        self._optimiser.zero_grad()
+        loss.backward()
+        self._optimiser.step()
+        self._transformer.eval().requires_grad_(False)
+        self._known.clear()
+        self.losses.append(loss.item())
+
+    def _steps(self, episode: Episode) -> np.ndarray:
+        count = min(len(episode), self.encoder.tokens)
+        return np.linspace(0, len(episode) - 1, count).round().astype(int)
+
+    def _played(self, episode: Episode) -> torch.Tensor:
+        steps, spaces = self._steps(episode), self.team.spaces
+        actions = torch.from_numpy(spaces.action_features(episode.actions[steps]))
+        return _tokens(spaces.features(episode.states[steps]), actions)
+
+    def _embed(self, episodes: list[Episode]) -> torch.Tensor:
+        keys = [e.states.tobytes() + e.actions.tobytes() for e in episodes]
+        new = {key: e for key, e in zip(keys, episodes, strict=True) if key not in self._known}
+        if new:
+            embeddings = self._transformer([self._played(e) for e in new.values()])
+            self._known.update(zip(new, embeddings, strict=True))
+        return torch.stack([self._known[key] for key in keys])
+
+    def _similarity(self, episodes: list[Episode]) -> np.ndarray:
+        return cosine_kernel(self._embed(episodes).double()).numpy()
+
+    def _objective(self, learner: int) -> Callable[[], torch.Tensor]:
+        team = self.team
+        episodes = [team.pick(team.recent(m)) for m in range(len(team.learners))]
+        own = episodes.pop(learner)
+        others, states = self._embed(episodes), team.spaces.features(own.states[self._steps(own)])
+
+        def objective() -> torch.Tensor:
+            tokens = _tokens(states, team.learners[learner].behaviour(states))
+            return determinant(cosine_kernel, others, self._transformer([tokens])[0])
+
+        return objective
+
+
+def _tokens(states: np.ndarray, actions: torch.Tensor) -> torch.Tensor:
+    """(T, d + a). A signed logarithm keeps large state values from drowning the rest."""
+    return torch.cat([torch.from_numpy(np.sign(states) * np.log1p(np.abs(states))), actions], 1)

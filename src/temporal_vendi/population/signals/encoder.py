@@ -1,0 +1,96 @@
+"""DDM's trajectory encoder: a transformer over (state, action) tokens, read at a class token."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from temporal_vendi.population.learners.options import check_fields
+
+_HEAD_WIDTH = 16  # the sizes of Table 5 do not divide by their heads
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """The first five fields are Table 5's, for FrozenLake.
+
+    tokens: longer episodes are thinned evenly to this many steps.
+    period, batch: every U iterations it takes a step on N episodes of each learner.
+    """
+
+    dim: int = 125
+    heads: int = 8
+    depth: int = 6
+    learning_rate: float = 3e-4
+    dropout: float = 0.1
+    tokens: int = 64
+    period: int = 20
+    batch: int = 4
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
+def _mlp(dim: int, out: int, dropout: float) -> nn.Module:
+    layers = nn.Linear(dim, 2 * dim), nn.GELU(), nn.Linear(2 * dim, out), nn.Dropout(dropout)
+    return nn.Sequential(nn.LayerNorm(dim), *layers)
+
+
+class _Block(nn.Module):
+    def __init__(self, options: Encoder) -> None:
+        super().__init__()
+        dim, inner = options.dim, options.heads * _HEAD_WIDTH
+        self.project = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, 3 * inner, bias=False))
+        self.merge = nn.Sequential(nn.Linear(inner, dim), nn.Dropout(options.dropout))
+        self.mlp = _mlp(dim, dim, options.dropout)
+
+    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+        q, k, v = self.project(x).unflatten(2, (3, -1, _HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(q, k, v, real[:, None, None])
+        x = x + self.merge(attended.transpose(1, 2).flatten(2))
+        return x + self.mlp(x)
+
+
+class Transformer(nn.Module):
+    """From n sequences of (T, width) tokens to (n, dim) embeddings."""
+
+    def __init__(self, options: Encoder, width: int) -> None:
+        super().__init__()
+        self.embed = nn.Sequential(nn.Linear(width, options.dim), nn.LayerNorm(options.dim))
+        self.positions = nn.Parameter(0.1 * torch.randn(options.tokens + 1, options.dim))
+        self.blocks = nn.ModuleList(_Block(options) for _ in range(options.depth))
+        self.norm = nn.LayerNorm(options.dim)
+
+    def forward(self, sequences: Sequence[Tensor]) -> Tensor:
+        x = self.embed(nn.utils.rnn.pad_sequence(list(sequences), batch_first=True))
+        x = functional.pad(x, (0, 0, 1, 0)) + self.positions[: x.shape[1] + 1]  # the class token
+        real = torch.arange(x.shape[1]) <= torch.tensor([len(s) for s in sequences])[:, None]
+        for block in self.blocks:
+            x = block(x, real)
+        return self.norm(x[:, 0])
+
+
+class PseudoTask(nn.Module):
+    """The loss of naming the learner that played each episode."""
+
+    def __init__(self, options: Encoder, learners: int) -> None:
+        super().__init__()
+        self.head = nn.Linear(options.dim, learners)
+
+    def forward(self, embeddings: Tensor, sequences: Sequence[Tensor], owners: Tensor) -> Tensor:
+        return functional.cross_entropy(self.head(embeddings), owners)
+
+
+class Reconstruction(nn.Module):
+    """The loss of rebuilding each token from the embedding and the token's place."""
+
+    def __init__(self, options: Encoder, width: int) -> None:
+        super().__init__()
+        self.places = nn.Parameter(torch.randn(options.tokens, options.dim))
+        self.decode = _mlp(options.dim, width, 0.0)
+
+    def forward(self, embeddings: Tensor, sequences: Sequence[Tensor], owners: Tensor) -> Tensor:
+        codes = [e + self.places[: len(s)] for e, s in zip(embeddings, sequences, strict=True)]
+        return functional.mse_loss(self.decode(torch.cat(codes)), torch.cat(list(sequences)))

@@ -1,0 +1,57 @@
+"""The Temporal Vendi Score as the training signal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from temporal_vendi.distances.resolve import DistanceLike
+from temporal_vendi.population.episode import Episode
+from temporal_vendi.population.learners.base import Guidance
+from temporal_vendi.population.signals.base import Latest, Signal, Team, contributions
+from temporal_vendi.scoring import score
+
+
+def score_gain(others: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """(n,) the rise in the q=2 score of k episodes, (k, k), when one of `new`, (n, k), joins."""
+    k, squares = len(others), np.square(others).sum()
+    return (k + 1) ** 2 / (squares + 2 * np.square(new).sum(axis=1) + 1) - k**2 / squares
+
+
+@dataclass
+class TVS(Signal):
+    """A successful episode contributes the rise in TVS when it joins one of each other learner.
+
+    No band applies and timing is ignored by default, so that dawdling does not pay.
+    dims: the dimensions of the state to compare; all, if left out.
+    sigma: if left out, calibrated anew every `period` iterations.
+    """
+
+    distance: DistanceLike = "graph"
+    sigma: float | None = None
+    timing: str = "ignore"
+    dims: Sequence[int] | None = None
+    period: int = 20
+
+    def start(self, team: Team) -> None:
+        super().start(team)
+        self._sigma, self._calibration_due = self.sigma, 0
+        width = team.spaces.state_width
+        if self.dims is not None and not (self.dims and set(self.dims) <= set(range(width))):
+            raise ValueError(f"dims must be some of 0 to {width - 1}, not {self.dims}")
+
+    def guide(self, latest: Latest) -> list[Guidance]:
+        values = contributions(self.team, latest, self._similarity, score_gain)
+        return [Guidance(self.weight, own) for own in values]
+
+    def _similarity(self, episodes: list[Episode]) -> np.ndarray:
+        paths = [e.states for e in episodes]
+        if self.dims is not None:
+            paths = [self.team.spaces.features(path)[:, self.dims] for path in paths]
+        if self.team.iteration >= self._calibration_due:
+            self._sigma, self._calibration_due = self.sigma, self.team.iteration + self.period
+        result = score(
+            paths, self.distance, self._sigma, None, timing=self.timing, threads=1, progress=False
+        )
+        self._sigma = result.sigma
+        return result.similarity

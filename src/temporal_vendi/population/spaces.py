@@ -1,0 +1,54 @@
+"""Between an environment's spaces and the flat arrays that learners and signals work on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import Env, spaces
+
+
+class Spaces:
+    """A state is an id or a flat vector. An action is an index, or a vector scaled to [-1, 1]."""
+
+    def __init__(self, env: Env) -> None:
+        self._observed: Any = env.observation_space
+        self._acted: Any = env.action_space
+        self.discrete = isinstance(self._acted, spaces.Discrete)
+        if not (
+            self.discrete or (isinstance(self._acted, spaces.Box) and self._acted.is_bounded())
+        ):
+            raise ValueError(f"actions must be Discrete or a bounded Box, not {self._acted}")
+        if not self._observed.is_np_flattenable:
+            raise ValueError(f"observations must flatten to a vector, unlike {self._observed}")
+        self.state_width = spaces.flatdim(self._observed)
+        self.action_width = spaces.flatdim(self._acted)
+        self._ids = isinstance(self._observed, spaces.Discrete)
+
+    def state(self, observation: Any) -> Any:
+        if self._ids:
+            return int(observation) - int(self._observed.start)
+        return np.array(spaces.flatten(self._observed, observation), np.float32)
+
+    def features(self, states: Sequence[Any] | np.ndarray) -> np.ndarray:
+        """(n, state_width) float32; ids become one-hot."""
+        return _one_hot(states, self.state_width) if self._ids else np.asarray(states)
+
+    def action_features(self, actions: np.ndarray) -> np.ndarray:
+        """(n, action_width) float32; indices become one-hot."""
+        if self.discrete:
+            return _one_hot(actions, self.action_width)
+        return np.clip(actions, -1, 1).astype(np.float32)
+
+    def env_action(self, action: Any) -> Any:
+        space = self._acted
+        if self.discrete:
+            return int(action) + int(space.start)
+        share = (action.clip(-1, 1).reshape(space.shape) + 1) / 2
+        return (space.low + share * (space.high - space.low)).astype(space.dtype)
+
+
+def _one_hot(indices: Sequence[Any] | np.ndarray, width: int) -> np.ndarray:
+    rows = np.zeros((len(indices), width), np.float32)
+    for row, index in enumerate(indices):  # for the usual single row, twice as fast as indexing
+        rows[row, index] = 1
+    return rows
