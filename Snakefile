@@ -5,6 +5,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/grid.smk"
 include: "workflow/rules/point_maze.smk"
 include: "workflow/rules/metric.smk"
+include: "workflow/rules/population.smk"
 include: "workflow/rules/outputs.smk"
 
 
@@ -12,7 +13,7 @@ report: "workflow/report/workflow.rst"
 
 
 # With no output, a target runs every time, so that no committed figure is taken as up to date.
-for target in ("all", "discrete", "continuous"):
+for target in ("all", "discrete", "continuous", "ddm"):
 
     rule:
         name:

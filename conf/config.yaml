@@ -6,6 +6,7 @@ defaults:
   - quasimetric: default
   - table1
   - paper
+  - ddm
   - _self_
   - scale: full
 

@@ -106,7 +106,7 @@ class Bandit(gym.Env):
 @pytest.mark.parametrize(
     ("learner", "episodes"),
     [
-        (tvp.DQN(0.01, greedy=0.5, batch_size=8), 200),
+        (tvp.DQN(0.01, greedy=0.5, batch_size=8, envs=1), 200),
         (tvp.PPO(32, 32, learning_rate=0.01, hidden=8, epochs=3), 320),
         (tvp.TD3(0.01, batch_size=16, buffer_size=200, hidden=16, random_steps=30), 130),
     ],
@@ -146,7 +146,9 @@ def test_the_compiled_dqn_update_equals_torchs():
         ).square().mean().backward()
         optimiser.step()
 
-    replay, zeros = (states, actions, rewards, discounts, next_states), np.zeros((3, len(flat)))
+    spans, next_spans = map(q_network.nonzero_spans, (states, next_states))
+    replay = states, spans, actions, rewards, discounts, next_states, next_spans
+    zeros = np.zeros((3, len(flat)))
     q_network.learn(flat, flat.copy(), zeros[:2], h, replay, batches, zeros[2], 0, 10, rate)
     np.testing.assert_allclose(flat, online.detach(), atol=1e-10)
     greedy = q_values(online, states).argmax(1)
@@ -261,6 +263,7 @@ def test_training_leaves_the_global_generators_alone():
         (lambda: tvp.Population(lake, tvp.DQN(), tvp.DDM(embedding="x")), "embedding"),
         (lambda: tvp.Population(pendulum, tvp.PPO(), tvp.TVS(dims=[3])), "dims"),
         (lambda: tvp.Population(lake, tvp.DQN()).train(episodes=1, steps=1), "either"),
+        (lambda: tvp.Population(lake, tvp.DQN(), tvp.TVS(timing="skip")), "timing"),
         (lambda: tvp.TVS(beta=1), "beta"),
         (lambda: tvp.DQN(greedy=90), "greedy"),
         (lambda: tvp.PPO(learning_rate=float("nan")), "learning_rate"),

@@ -106,3 +106,16 @@ def test_killed_runs_resume_to_the_same_numbers(smoke, copy):
     snakemake(copy, "--rerun-incomplete")
     assert tables(copy) == tables(smoke)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+def test_the_ddm_target(tmp_path):
+    snakemake(tmp_path, "ddm")
+    for name in ("fig5", "fig6", "fig7", "paths", "return_tvs"):
+        assert len(pd.read_csv(tmp_path / RUN / f"ddm_{name}.csv")) > 0
+        assert (tmp_path / RUN / f"ddm_{name}.png").read_bytes().startswith(b"\x89PNG")
+    claims = pd.read_csv(tmp_path / RUN / "ddm_claims.csv").set_index("id")
+    assert claims.index.is_unique
+    for method in ("tvs", "ddm", "independent"):
+        assert float(claims.ours[f"all_routes_{method}"]) == 0  # this lake has only two
+    sweep = pd.read_csv(tmp_path / "results/sweeps/scale=smoke.ddm.csv")
+    assert set(sweep.learner) == {"dqn", "ppo", "td3"}

@@ -27,3 +27,18 @@ approximations:
   episodes: 8
 table1:
   episodes: 8
+ddm:
+  run: [lake_8x8, point_maze, hopper]
+  route_seeds: [0]
+  size: 2
+  evaluation_episodes: 2
+  encoder: {dim: 8, heads: 1, depth: 1}
+  td3: {random_steps: 50, hidden: 16}
+  tasks:
+    lake_8x8:
+      layout: SFF FHF FFG
+      episodes: 100
+      sizes: [3]
+      methods: {dqn: [independent, ddm, autoencoder, behaviour, tvs], ppo: []}
+    point_maze: {steps: 1000, size: 2, methods: {ppo: [tvs]}}
+    hopper: {steps: 100, delays: [20], methods: {td3: [ddm]}}

@@ -62,12 +62,15 @@ def source_digest(module: str, root: Path = _SOURCE) -> str:
     return hashlib.sha256(json.dumps(trees, sort_keys=True).encode()).hexdigest()
 
 
+def _file(module: str, root: Path) -> Path | None:
+    base = root.joinpath(*module.split("."))
+    return next((f for f in (base.with_suffix(".py"), base / "__init__.py") if f.is_file()), None)
+
+
 @cache
 def _parse(module: str, root: Path) -> tuple[str, list[str]] | None:
     """The syntax tree without docstrings, and the names that may be imported modules."""
-    base = root.joinpath(*module.split("."))
-    file = next((f for f in (base.with_suffix(".py"), base / "__init__.py") if f.is_file()), None)
-    if file is None:
+    if (file := _file(module, root)) is None:
         return None
     tree, imports = ast.parse(file.read_bytes()), []
     for node in ast.walk(tree):
@@ -75,9 +78,7 @@ def _parse(module: str, root: Path) -> tuple[str, list[str]] | None:
             imports += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             members = [f"{node.module}.{alias.name}" for alias in node.names]
-            modules = [
-                m for m in members if root.joinpath(*m.split(".")).with_suffix(".py").is_file()
-            ]
+            modules = [member for member in members if _file(member, root)]
             imports += modules if modules == members else [*modules, node.module]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
             node

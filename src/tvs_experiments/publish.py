@@ -35,7 +35,7 @@ def collect(target: str, runs: list[dict[str, Any]], sweep: str) -> None:
                 _report("Published to results/ and figures/")
     if runs[0]["overrides"]:
         table = RESULTS / "sweeps" / f"{sweep}.{target}.csv"
-        store.write_bytes(table, _sweep_table(runs).to_csv(index=False).encode())
+        store.write_bytes(table, _sweep_table(runs, target).to_csv(index=False).encode())
         _report(f"The sweep table is {table}")
 
 
@@ -66,8 +66,8 @@ def _copy(target: str, run: dict[str, Any], tables: Path, figures: Path) -> None
     name = "provenance.json" if target == "all" else f"provenance.{target}.json"
     store.write_bytes(tables / name, json.dumps(record, indent=1).encode() + b"\n")
     if target == "all":
-        for outdated in tables.glob("provenance.*.json"):
-            outdated.unlink()
+        for part in ("discrete", "continuous"):
+            (tables / f"provenance.{part}.json").unlink(missing_ok=True)
 
 
 def _merged(old_path: Path, new_path: Path) -> bytes:
@@ -82,10 +82,12 @@ def _merged(old_path: Path, new_path: Path) -> bytes:
     return str(rows.to_csv(index=False)).encode()
 
 
-def _sweep_table(runs: list[dict[str, Any]]) -> pd.DataFrame:
+def _sweep_table(runs: list[dict[str, Any]], target: str) -> pd.DataFrame:
     tables = []
     for run in runs:
-        table = store.load(Path(run["files"]["scores.csv"]))
+        table = store.load(
+            Path(run["files"]["ddm_summary.csv" if target == "ddm" else "scores.csv"])
+        )
         point = {"run": run["name"], **dict(o.partition("=")[::2] for o in run["overrides"])}
         tables.append(table.assign(**point)[[*point, *table.columns]])
     return pd.concat(tables)

@@ -1,20 +1,13 @@
 """The configuration's types and bounds. The values are in conf/."""
 
-import math
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from tvs_experiments.bounds import TINY, check_bounds, within
+from tvs_experiments.ddm_schema import Ddm, validate_ddm
 from tvs_experiments.layout import Layout
 
 POINT_MAZE = "point_maze"
-
-
-def within(low: float, high: float = math.inf) -> Any:
-    """A number, or a list of different numbers, from `low` to `high`."""
-    return field(metadata={"bounds": (low, high)})
-
-
-_TINY = 1e-12
 
 
 @dataclass
@@ -22,12 +15,12 @@ class Metric:
     band: float | None = within(0, 1)
     q: float = within(0)
     calibration_walks: int = within(2)
-    jitters: list[float] = within(_TINY)
+    jitters: list[float] = within(TINY)
 
 
 @dataclass
 class Grid:
-    temperature: float = within(_TINY, 0.5)  # above 1 / ln 5, soft values need not converge
+    temperature: float = within(TINY, 0.5)  # above 1 / ln 5, soft values need not converge
     rollouts: int = within(8, 16_384)
     max_steps: int = within(1)
 
@@ -63,7 +56,7 @@ class PointMaze:
     rollouts: int = within(8, 16_384)
     attempts_per_rollout: int = within(1)
     survey_episodes: int = within(1)
-    resolution: float = within(_TINY)
+    resolution: float = within(TINY)
     random_hold: int = within(1)
 
 
@@ -76,7 +69,7 @@ class Ppo:
     n_steps: int = within(2)
     batch_size: int = within(2)
     n_epochs: int = within(1)
-    learning_rate: float = within(_TINY)
+    learning_rate: float = within(TINY)
     gamma: float = within(0, 1)
     entropy_sweep: list[float] = within(0)
     specialist_entropy: float = within(0)
@@ -88,7 +81,7 @@ class Ppo:
 class Quasimetric:
     gpu: bool
     steps: int = within(1)
-    tolerance: float = within(_TINY)
+    tolerance: float = within(TINY)
     episodes: int = within(2)
     ablation_steps: int = within(1)
     random_steps: int = within(1)
@@ -98,7 +91,7 @@ class Quasimetric:
 @dataclass
 class Approximations:
     episodes: int = within(2)
-    resolutions: list[float] = within(_TINY)
+    resolutions: list[float] = within(TINY)
     bands: list[float] = within(0, 1)
     strides: list[int] = within(1)
 
@@ -145,11 +138,13 @@ class Settings:
     approximations: Approximations
     table1: Table1
     paper: Paper
+    ddm: Ddm
     seeds: list[int] = within(0, 2**31)
 
 
 def validate(settings: Settings) -> None:
-    _check_bounds(settings, "")
+    check_bounds(settings, "")
+    validate_ddm(settings.ddm)
     for name, maze in settings.mazes.items():
         if name == POINT_MAZE:
             raise ValueError(f"a grid maze cannot be named {POINT_MAZE}")
@@ -170,20 +165,6 @@ def validate(settings: Settings) -> None:
     _check_cells("point_maze", point.layout, gates)
     if settings.approximations.episodes > point.rollouts:
         raise ValueError("approximations.episodes cannot exceed point_maze.rollouts")
-
-
-def _check_bounds(group: Any, prefix: str) -> None:
-    for entry in fields(group):
-        name, value = prefix + entry.name, getattr(group, entry.name)
-        if is_dataclass(value):
-            _check_bounds(value, f"{name}.")
-        elif "bounds" in entry.metadata and value is not None:
-            low, high = entry.metadata["bounds"]
-            values = value if isinstance(value, list) else [value]
-            if not values or len(set(values)) < len(values):
-                raise ValueError(f"{name} needs one or more different values, not {value}")
-            if not all(low <= number <= high for number in values):
-                raise ValueError(f"{name} must lie from {low:g} to {high:g}, not {value}")
 
 
 def _check_maze(name: str, maze: Maze) -> None:

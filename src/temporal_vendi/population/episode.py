@@ -60,7 +60,9 @@ def play(
         actions = act(spaces.features([game.states[-1] for game in games]))
         steps -= len(games)
         running = []
-        for game, action in zip(games, actions, strict=True):
+        for game, action in zip(
+            games, actions.tolist() if spaces.discrete else actions, strict=True
+        ):
             if (episode := game.step(action)) is None:
                 running.append(game)
             else:

@@ -23,11 +23,19 @@ class Spaces:
         self.state_width = spaces.flatdim(self._observed)
         self.action_width = spaces.flatdim(self._acted)
         self._ids = isinstance(self._observed, spaces.Discrete)
+        self._first_id = int(getattr(self._observed, "start", 0)) if self._ids else 0
+        if isinstance(self._acted, spaces.Discrete):
+            self._first_action = int(self._acted.start)
+        elif isinstance(self._acted, spaces.Box):
+            low, high = self._acted.low, self._acted.high
+            self._middle, self._reach = (low + high) / 2, (high - low) / 2
 
     def state(self, observation: Any) -> Any:
         if self._ids:
-            return int(observation) - int(self._observed.start)
-        return np.array(spaces.flatten(self._observed, observation), np.float32)
+            return int(observation) - self._first_id
+        if not isinstance(self._observed, spaces.Box):
+            observation = spaces.flatten(self._observed, observation)
+        return np.array(observation, np.float32).ravel()
 
     def features(self, states: Sequence[Any] | np.ndarray) -> np.ndarray:
         """(n, state_width) float32; ids become one-hot."""
@@ -40,11 +48,11 @@ class Spaces:
         return np.clip(actions, -1, 1).astype(np.float32)
 
     def env_action(self, action: Any) -> Any:
-        space = self._acted
         if self.discrete:
-            return int(action) + int(space.start)
-        share = (action.clip(-1, 1).reshape(space.shape) + 1) / 2
-        return (space.low + share * (space.high - space.low)).astype(space.dtype)
+            return int(action) + self._first_action
+        space = self._acted
+        scaled = self._middle + action.reshape(space.shape) * self._reach
+        return np.minimum(np.maximum(scaled, space.low), space.high).astype(space.dtype)
 
 
 def _one_hot(indices: Sequence[Any] | np.ndarray, width: int) -> np.ndarray:

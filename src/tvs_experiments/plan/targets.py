@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tvs_experiments.jobs import Job
-from tvs_experiments.plan import continuous, discrete
+from tvs_experiments.plan import continuous, ddm, discrete
 from tvs_experiments.plan.part import Part, by_file_name, figure, table
 from tvs_experiments.schema import Settings
 from tvs_experiments.settings import expand, file_name, requested_overrides
@@ -55,7 +55,8 @@ class Plan:
 def _targets(settings: Settings) -> dict[str, dict[str, Job]]:
     grid, point = discrete.plan(settings), continuous.plan(settings)
     parts = {"discrete": [grid], "continuous": [point], "all": [grid, point]}
-    return {target: _files(settings, members) for target, members in parts.items()}
+    files = {target: _files(settings, members) for target, members in parts.items()}
+    return files | {"ddm": ddm.plan(settings)}
 
 
 def _files(settings: Settings, parts: list[Part]) -> dict[str, Job]:

@@ -38,7 +38,7 @@ class Guidance:
 
 class Learner(ABC):
     envs = 1  # environments that it plays side by side
-    steps = 0  # the least that it plays between updates; 0 is one episode
+    steps = 0  # the least that it plays between updates; 0 is one episode in each environment
     deterministic = False  # its actions are a differentiable function of the state
 
     @abstractmethod

@@ -18,22 +18,20 @@ class DqnLearner(Learner):
     def __init__(self, options: DQN, spaces: Spaces, rng: np.random.Generator) -> None:
         if not spaces.discrete:
             raise ValueError("DQN needs Discrete actions: for a Box, use PPO or TD3")
-        self._options, self._spaces, self._rng = options, spaces, rng
+        self._options, self._spaces, self._rng, self.envs = options, spaces, rng, options.envs
         d, h, a = spaces.state_width, options.hidden, spaces.action_width
         self._flat = np.concatenate(
             [rng.uniform(-1, 1, (n + 1) * out) / np.sqrt(n) for n, out in ((d, h), (h, a))]
         )
         self._tensor = torch.from_numpy(self._flat).requires_grad_()  # shares its memory
         self._target, self._moments = self._flat.copy(), np.zeros((2, len(self._flat)))
-        size = options.buffer_size
-        states, next_states = np.zeros((2, size, d), np.float32)
-        self._replay = states, np.zeros(size, np.int64), np.zeros(size), np.zeros(size), next_states
+        self._replay: tuple[np.ndarray, ...] = ()
         self._stored = self._updates = 0
 
     def act(self, features: np.ndarray, explore: bool) -> np.ndarray:
         actions = q_network.greedy_actions(self._flat, self._options.hidden, features)
-        for row in range(len(actions) if explore else 0):
-            if self._rng.random() >= self._options.greedy:
+        for row, draw in enumerate(self._rng.random(len(actions)).tolist() if explore else ()):
+            if draw >= self._options.greedy:
                 actions[row] = self._rng.integers(self._spaces.action_width)
         return actions
 
@@ -71,8 +69,19 @@ class DqnLearner(Learner):
         features = self._spaces.features(episode.states)
         discounts = np.full(len(episode), self._options.gamma, float)
         discounts[-1] *= not episode.terminated
-        rows = (self._stored + np.arange(len(episode))) % self._options.buffer_size
-        columns = features[:-1], episode.actions, rewards, discounts, features[1:]
+        spans, size = q_network.nonzero_spans(features), self._options.buffer_size
+        columns = (
+            features[:-1],
+            spans[:-1],
+            episode.actions,
+            rewards,
+            discounts,
+            features[1:],
+            spans[1:],
+        )
+        if not self._replay:
+            self._replay = tuple(np.zeros((size, *c.shape[1:]), c.dtype) for c in columns)
+        rows = (self._stored + np.arange(len(episode))) % size
         for stored, column in zip(self._replay, columns, strict=True):
             stored[rows] = column
         self._stored += len(episode)

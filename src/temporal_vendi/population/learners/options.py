@@ -34,6 +34,7 @@ class DQN:
     hidden: int = 10
     buffer_size: int = 2000
     target_period: int = 100
+    envs: int = 4
 
     def __post_init__(self) -> None:
         check_fields(self)

@@ -29,7 +29,11 @@ class PpoLearner(Sb3Learner):
             n_epochs=options.epochs,
             ent_coef=options.entropy,
             normalize_advantage=False,  # done here, before the diversity term is added
-            policy_kwargs={"net_arch": [options.hidden] * 2, "activation_fn": torch.nn.Tanh},
+            policy_kwargs={
+                "net_arch": [options.hidden] * 2,
+                "activation_fn": torch.nn.Tanh,
+                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+            },
         )
         self._options, self.envs, self.steps = options, options.envs, options.batch_size
         self._states, self._returns = RunningMeanStd(shape=(spaces.state_width,)), RunningMeanStd()

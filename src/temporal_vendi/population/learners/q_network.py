@@ -12,34 +12,60 @@ def layers(flat: np.ndarray, d: int, h: int) -> tuple[np.ndarray, np.ndarray]:
     return flat[: (d + 1) * h].reshape(d + 1, h), flat[(d + 1) * h :].reshape(h + 1, -1)
 
 
-@njit(cache=True, inline="always")
-def _affine(layer: np.ndarray, inputs: np.ndarray, out: np.ndarray) -> None:
-    for j in range(len(out)):
-        out[j] = layer[-1, j]
-    for i in range(len(inputs)):
-        if inputs[i] != 0:  # one-hot states and ReLUs are mostly zero
-            for j in range(len(out)):
-                out[j] += inputs[i] * layer[i, j]
+@njit(cache=True)
+def nonzero_spans(states: np.ndarray) -> np.ndarray:
+    """(n, 2) where each row's nonzero entries start and stop: a one-hot state costs one step."""
+    spans = np.empty((len(states), 2), np.uint64)
+    for row in range(len(states)):
+        start, stop = 0, states.shape[1]
+        while start < stop and states[row, start] == 0:
+            start += 1
+        while start < stop and states[row, stop - 1] == 0:
+            stop -= 1
+        spans[row, 0], spans[row, 1] = start, stop
+    return spans
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _forward(
-    first: np.ndarray, second: np.ndarray, state: np.ndarray, hidden: np.ndarray, q: np.ndarray
-) -> None:
-    _affine(first, state, hidden)
-    for j in range(len(hidden)):
-        hidden[j] = max(hidden[j], 0.0)
-    _affine(second, hidden, q)
+    flat: np.ndarray, h: int, states: np.ndarray, spans: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (h, n) hidden units and (a, n) Q-values of some rows. The batch is last, for SIMD."""
+    d, n = states.shape[1], len(rows)
+    first, second = layers(flat, d, h)
+    hidden, q = np.empty((h, n)), np.empty((second.shape[1], n))
+    for k in range(n):
+        row = rows[k]
+        for j in range(h):
+            hidden[j, k] = first[d, j]
+        for i in range(spans[row, 0], spans[row, 1]):
+            value = states[row, i]
+            for j in range(h):
+                hidden[j, k] += value * first[i, j]
+    for j in range(h):
+        for k in range(n):
+            hidden[j, k] = max(hidden[j, k], 0.0)
+    for action in range(len(q)):
+        q[action] = second[h, action]
+        for j in range(h):
+            weight = second[j, action]
+            for k in range(n):
+                q[action, k] += weight * hidden[j, k]
+    return hidden, q
+
+
+@njit(cache=True, inline="always")
+def _best_action(q: np.ndarray, k: int) -> int:
+    best = 0
+    for action in range(1, len(q)):
+        best = action if q[action, k] > q[best, k] else best
+    return best
 
 
 @njit(cache=True)
 def greedy_actions(flat: np.ndarray, h: int, states: np.ndarray) -> np.ndarray:
-    first, second = layers(flat, states.shape[1], h)
-    hidden, q, actions = np.empty(h), np.empty(second.shape[1]), np.empty(len(states), np.int64)
-    for row in range(len(states)):
-        _forward(first, second, states[row], hidden, q)
-        actions[row] = q.argmax()
-    return actions
+    _, q = _forward(flat, h, states, nonzero_spans(states), np.arange(len(states)))
+    return np.array([_best_action(q, k) for k in range(len(states))])
 
 
 @njit(cache=True)
@@ -52,27 +78,28 @@ def add_td_gradient(
     gradient: np.ndarray,
 ) -> None:
     """Of the batch's mean of (Q(s, a) - r - discount max Q_target(s', .))^2."""
-    states, actions, rewards, discounts, next_states = replay
+    states, spans, actions, rewards, discounts, next_states, next_spans = replay
     d = states.shape[1]
-    first, second = layers(flat, d, h)
-    target_first, target_second = layers(target, d, h)
-    d_first, d_second = layers(gradient, d, h)
-    hidden, q = np.empty(h), np.empty(second.shape[1])
-    for row in batch:
-        _forward(target_first, target_second, next_states[row], hidden, q)
-        wanted = rewards[row] + discounts[row] * q.max()
-        _forward(first, second, states[row], hidden, q)
-        action = actions[row]
-        error = 2 * (q[action] - wanted) / len(batch)
+    second, (d_first, d_second) = layers(flat, d, h)[1], layers(gradient, d, h)
+    hidden, q = _forward(flat, h, states, spans, batch)
+    _, next_q = _forward(target, h, next_states, next_spans, batch)
+    d_hidden = np.empty(h)
+    for k in range(len(batch)):
+        row = batch[k]
+        action, wanted = (
+            actions[row],
+            rewards[row] + discounts[row] * next_q[_best_action(next_q, k), k],
+        )
+        error = 2 * (q[action, k] - wanted) / len(batch)
         d_second[h, action] += error
         for j in range(h):
-            d_second[j, action] += error * hidden[j]
-            hidden[j] = error * second[j, action] if hidden[j] > 0 else 0.0  # now its gradient
-            d_first[d, j] += hidden[j]
-        for i in range(d):
-            if states[row, i] != 0:
-                for j in range(h):
-                    d_first[i, j] += states[row, i] * hidden[j]
+            d_second[j, action] += error * hidden[j, k]
+            d_hidden[j] = error * second[j, action] * (hidden[j, k] > 0)
+            d_first[d, j] += d_hidden[j]
+        for i in range(spans[row, 0], spans[row, 1]):
+            value = states[row, i]
+            for j in range(h):
+                d_first[i, j] += value * d_hidden[j]
 
 
 @njit(cache=True, error_model="numpy")
@@ -80,15 +107,16 @@ def adam_step(
     flat: np.ndarray, gradient: np.ndarray, moments: np.ndarray, step: int, rate: float
 ) -> None:
     """With torch's defaults. `moments` is (2, len(flat)), and `step` counts from 1."""
-    rate /= 1 - 0.9**step
-    unbias = 1 / (1 - 0.999**step)
+    rate /= 1 - 0.9 ** float(step)
+    unbias = 1 / (1 - 0.999 ** float(step))
+    means, squares = moments[0], moments[1]
     for k in range(len(flat)):
-        mean = 0.9 * moments[0, k] + 0.1 * gradient[k]
-        square = 0.999 * moments[1, k] + 0.001 * gradient[k] ** 2
+        mean = 0.9 * means[k] + 0.1 * gradient[k]
+        square = 0.999 * squares[k] + 0.001 * gradient[k] ** 2
         flat[k] -= rate * mean / (np.sqrt(square * unbias) + 1e-8)
         # Idle weights would decay to subnormal numbers, which are slow.
-        moments[0, k] = mean if abs(mean) > 1e-100 else 0.0
-        moments[1, k] = square if square > 1e-200 else 0.0
+        means[k] = mean if abs(mean) > 1e-100 else 0.0
+        squares[k] = square if square > 1e-200 else 0.0
 
 
 @njit(cache=True)

@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance, Learner
-from temporal_vendi.population.learners.options import check_fields
 from temporal_vendi.population.spaces import Spaces
 
 Latest = Sequence[Sequence[Episode]]  # for each learner, the episodes that it has just played
@@ -59,9 +59,8 @@ class Signal:
     beta: float = 0.5
 
     def __post_init__(self) -> None:
-        check_fields(self)
-        if self.beta == 1:
-            raise ValueError("beta must be below 1, or the task has no weight")
+        if not (isinstance(self.beta, Real) and 0 <= float(self.beta) < 1):
+            raise ValueError(f"beta must be a number from 0 to below 1, not {self.beta!r}")
 
     @property
     def weight(self) -> float:

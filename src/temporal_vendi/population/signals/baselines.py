@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
+from temporal_vendi.population.learners.options import check_fields
 from temporal_vendi.population.signals.base import Latest, Signal, Team
 from temporal_vendi.population.signals.determinant import PROBES, behaviour_guidance, rbf_kernel
 
@@ -24,6 +25,7 @@ class DvD(Signal):
 
     def start(self, team: Team) -> None:
         super().start(team)
+        check_fields(self)
         self._counts = np.ones((2, 2))  # for off and on: how often the return rose, and did not
         self._on, self._last_return = 1, np.nan
 
@@ -33,7 +35,7 @@ class DvD(Signal):
             mean_return = team.mean_returns().mean()
             if team.iteration:
                 self._counts[self._on, int(mean_return <= self._last_return)] += 1
-                self._on = int(team.rng.beta(*self._counts.T).argmax())
+                self._on = int(np.argmax(team.rng.beta(*self._counts.T)))
             self._last_return = mean_return
         if not self._on:
             return super().guide(latest)
@@ -53,6 +55,7 @@ class P3S(Signal):
 
     def start(self, team: Team) -> None:
         super().start(team)
+        check_fields(self)
         self._best, self._pull = 0, 0.01
 
     def guide(self, latest: Latest) -> list[Guidance]:
@@ -84,6 +87,7 @@ class QD(Signal):
 
     def start(self, team: Team) -> None:
         super().start(team)
+        check_fields(self)
         self._archive = np.empty((0, team.spaces.state_width))
         self._novelties = np.empty(0)
 

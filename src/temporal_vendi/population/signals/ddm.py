@@ -38,6 +38,9 @@ class DDM(Signal):
     def start(self, team: Team) -> None:
         super().start(team)
         check_choice("embedding", self.embedding, ("pseudo_task", "autoencoder", "behaviour"))
+        self.losses: list[float] = []
+        if self.embedding == "behaviour":
+            return
         options, width = self.encoder, team.spaces.state_width + team.spaces.action_width
         reseed_globals(team.rng)
         self._transformer = Transformer(options, width)
@@ -49,7 +52,6 @@ class DDM(Signal):
         parameters = [*self._transformer.parameters(), *self._task.parameters()]
         self._optimiser = torch.optim.Adam(parameters, options.learning_rate, fused=True)
         self._known: dict[bytes, torch.Tensor] = {}  # embeddings, until the encoder changes
-        self.losses: list[float] = []
 
     def guide(self, latest: Latest) -> list[Guidance]:
         team = self.team

@@ -26,7 +26,7 @@ class Encoder:
     learning_rate: float = 3e-4
     dropout: float = 0.1
     tokens: int = 64
-    period: int = 20
+    period: int = 5
     batch: int = 4
 
     def __post_init__(self) -> None:

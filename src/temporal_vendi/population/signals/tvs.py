@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from temporal_vendi.checks import check_choice, check_integer, check_positive
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
 from temporal_vendi.population.signals.base import Latest, Signal, Team, contributions
 from temporal_vendi.scoring import score
+from temporal_vendi.timing import TIMINGS
 
 
 def score_gain(others: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -35,9 +37,15 @@ class TVS(Signal):
 
     def start(self, team: Team) -> None:
         super().start(team)
+        check_integer("period", self.period, 1)
+        check_choice("timing", self.timing, TIMINGS)
+        if isinstance(self.distance, str):  # a quasimetric is too slow to fit at each iteration
+            check_choice("a named distance", self.distance, ("graph", "euclidean"))
+        if self.sigma is not None:
+            check_positive("sigma", self.sigma)
         self._sigma, self._calibration_due = self.sigma, 0
         width = team.spaces.state_width
-        if self.dims is not None and not (self.dims and set(self.dims) <= set(range(width))):
+        if self.dims is not None and not (len(self.dims) and set(self.dims) <= set(range(width))):
             raise ValueError(f"dims must be some of 0 to {width - 1}, not {self.dims}")
 
     def guide(self, latest: Latest) -> list[Guidance]:

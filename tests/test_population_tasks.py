@@ -1,0 +1,134 @@
+from dataclasses import asdict
+
+import gymnasium as gym
+import numpy as np
+import pandas as pd
+import pytest
+from gymnasium.utils.env_checker import check_env
+from support import ROOT
+
+from temporal_vendi import population as tvp
+from tvs_experiments.envs.delayed import DelayedReward
+from tvs_experiments.envs.point import Point
+from tvs_experiments.envs.point_task import PointVecEnv, Task
+from tvs_experiments.envs.population_tasks import task_of
+from tvs_experiments.envs.single_ball import SingleBall
+from tvs_experiments.settings import expand
+from tvs_experiments.stages.ddm_claims import claims
+
+DDM = expand([], ROOT / "conf")[0].settings.ddm
+
+
+def episode_of(env, actions):
+    states, rewards = [env.reset(seed=0)[0]], []
+    for action in actions:
+        state, reward, terminated, truncated, info = env.step(action)
+        states.append(state)
+        rewards.append(reward)
+        if terminated or truncated:
+            break
+    return tvp.Episode(np.array(states), np.array(actions), np.array(rewards), terminated, info)
+
+
+def test_the_config_and_the_library_have_the_same_defaults():
+    for group, options in (("dqn", tvp.DQN()), ("ppo", tvp.PPO()), ("td3", tvp.TD3())):
+        assert asdict(getattr(DDM, group)) == asdict(options)
+
+
+@pytest.mark.parametrize(("name", "holes"), [("lake_4x4", 4), ("lake_5x5", 10), ("lake_8x8", 28)])
+def test_lakes_have_the_appendixs_holes(name, holes):
+    assert DDM.tasks[name].layout.count("H") == holes
+
+
+def test_the_lake_steps_as_the_stock_one_does():
+    layout, rng = DDM.tasks["lake_4x4"].layout, np.random.default_rng(0)
+    stock = gym.make("FrozenLake-v1", desc=layout.split(), is_slippery=False)
+    ours = task_of("lake", layout=layout).make()
+    for actions in [[0] * 200, [1, 1, 2, 1, 2, 2], *rng.integers(4, size=(50, 200)).tolist()]:
+        np.testing.assert_equal(*(asdict(episode_of(env, actions)) for env in (ours, stock)))
+
+
+def test_a_single_ball_steps_as_the_vector_environment_does():
+    task = {
+        "layout": "### #G# #.# #S# ###",
+        "action_repeat": 10,
+        "max_steps": 95,
+        "goal_reward": 50,
+    }
+    for push, reaches in ((1.0, True), (-1.0, False)):
+        env, actions = SingleBall(**task), np.tile([0.2, push], (20, 1))
+        episode = episode_of(env, actions)
+        balls = PointVecEnv(Task(**task), 1, 0)
+        balls.reset()
+        balls._balls.place(0, episode.states[0, :2])
+        steps = [balls.step(action[None]) for action in actions[: len(episode)]]
+        (info,) = steps[-1][3]
+        assert episode.terminated == info["success"] == reaches
+        np.testing.assert_allclose(episode.rewards, [step[1][0] for step in steps])
+        np.testing.assert_allclose(episode.states[-1, :2], info["path"][-1])
+
+
+def test_lake_routes_ignore_loops_and_failures():
+    task, (left, down, right) = task_of("lake", layout=DDM.tasks["lake_8x8"].layout), range(3)
+    top = [right] * 7 + [down] * 7
+    middle = [right, right, down, down, right, down, down, right, down, down, down] + [right] * 3
+    plans = [top, [left, right, left, *top], top[::-1], middle, [right, down]]
+    first, looping, second, third, fallen = (task.route(episode_of(task.make(), p)) for p in plans)
+    assert first == looping
+    assert len({first, second, third, "none"}) == 4
+    assert fallen == "none"
+
+
+def test_the_point_task_is_deceptive():
+    check_env(Point(), skip_render_check=True)
+    task = task_of("point")
+    straight = episode_of(Point(), np.tile([0.0, 1.0], (60, 1)))
+    moves = np.repeat([[1.0, 0.7], [0, 1], [-1, 0.7], [0, 0]], [7, 2, 7, 40], axis=0)
+    right, left = episode_of(Point(), moves), episode_of(Point(), moves * [-1, 1])
+    assert len(straight) == 50
+    assert 2.5 <= straight.states[-1, 1] < 3
+    assert right.rewards.sum() > straight.rewards.sum() + 50
+    assert [task.route(e) for e in (straight, left, right)] == ["none", "left", "right"]
+
+
+@pytest.mark.parametrize("name", ["hopper", "half_cheetah", "humanoid"])
+def test_delayed_reward_keeps_the_return(name):
+    plain = gym.make(DDM.tasks[name].env, max_episode_steps=13)
+    actions = np.zeros((13, *plain.action_space.shape))
+    rewards = episode_of(plain, actions).rewards
+    delayed = episode_of(DelayedReward(plain, 5), actions).rewards
+    assert np.flatnonzero(delayed).tolist() == [4, 9, 12]
+    np.testing.assert_allclose(delayed[[4, 9, 12]], np.add.reduceat(rewards, [0, 5, 10]))
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("ddm.run=[lake]", "ddm.run"),
+        ("ddm.beta=1", "ddm.beta"),
+        ("ddm.tasks.point.methods.ppo=[tsv]", "ddm.tasks.point.methods"),
+        ("+ddm.tasks.point.changes.ppo.epocs=3", "epocs"),
+        ("+ddm.tasks.point.changes.ppo.gamma=3", "gamma"),
+        ("ddm.tasks.lake_4x4.layout=SFF", "layout"),
+    ],
+)
+def test_bad_settings_are_named(override, cause):
+    with pytest.raises(ValueError, match=cause):
+        expand([override], ROOT / "conf")
+
+
+def test_verdicts_follow_the_runs():
+    routes = {"tvs": [3, 3, 3, 3, 2], "ddm": [3, 2, 2, 1, 3], "independent": [1, 2, 3, 1, 1]}
+    goals = {"tvs": 800, "ddm": 1100, "independent": 1000}
+    facts = {"task": "lake", "delay": 1, "learner": "dqn", "size": 5, "learners_at_goal": 5}
+    runs = pd.DataFrame(
+        {**facts, "method": method, "seed": seed, "routes": count, "goals": goals[method] + seed}
+        for method, counts in routes.items()
+        for seed, count in enumerate(counts)
+    )
+    table = claims(runs, {}, "lake", 5, 8, DDM.paper).set_index("id")
+    shares = table.loc[[f"all_routes_{method}" for method in routes]]
+    assert shares.ours.astype(float).tolist() == [0.8, 0.4, 0.2]
+    assert shares.verdict.tolist() == ["reproduced", "differs", "reproduced"]
+    assert table.verdict["goals_kept_tvs"] == "differs"
+    assert table.verdict["ddm_beats_control_lake"] == "reproduced"
