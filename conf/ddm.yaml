@@ -56,15 +56,20 @@ tasks:
     methods:
       dqn: [independent, ddm, autoencoder, behaviour]
     sizes: [3, 7, 9]  # more population sizes, for ddm
+    changes:
+      encoder: {tokens: 8}
   lake_5x5:
     <<: *lake
     layout: SFFFH FHHFH FHHFH FFFFF HHHFG
+    changes:
+      encoder: {tokens: 10}
   lake_8x8:
     <<: *lake
     layout: SFFFFFFF FHFHHHHF FHFFHHHF FHHFHHHF FHHFFHHF FHHHFHHF FHHHFHHF FFFFFFFG
     methods:
       dqn: [independent, ddm, autoencoder, behaviour, tvs, dvd, p3s, qd]
       ppo: [independent, dvd, p3s, qd]
+    changes: {}
   point:
     env: point
     steps: 40960

@@ -38,7 +38,7 @@ ddm:
     lake_8x8:
       layout: SFF FHF FFG
       episodes: 100
-      sizes: [3]
-      methods: {dqn: [independent, ddm, autoencoder, behaviour, tvs], ppo: []}
+      sizes: []
+      methods: {dqn: [independent, ddm, tvs], ppo: []}
     point_maze: {steps: 1000, size: 2, methods: {ppo: [tvs]}}
     hopper: {steps: 100, delays: [20], methods: {td3: [ddm]}}

@@ -10,7 +10,7 @@ use rule stage as population with:
         "results/logs/population/{job}.log",
     resources:
         mem_mb=growing(1500),
-        runtime=growing(20),
+        runtime=growing(30),
     params:
         call=call_of("population"),
 

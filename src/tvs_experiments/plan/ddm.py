@@ -10,8 +10,9 @@ from tvs_experiments.jobs import Job
 from tvs_experiments.plan.part import by_file_name, figure, table
 from tvs_experiments.schema import POINT_MAZE, Settings
 
-Run = dict[str, Any]  # task, delay, learner, method, size and seed
+Run = dict[str, Any]  # task, delay, learner, method, size, and the seeds of one job
 Trained = list[tuple[Run, Job]]
+_SEEDS_PER_JOB = 4  # importing torch takes as long as a short run
 _EMBEDDINGS = ("ddm", "autoencoder", "behaviour")
 
 
@@ -57,8 +58,12 @@ def _runs(ddm: Ddm, name: str, seeds: list[int]) -> Iterator[Run]:
                 usual,
             ) and method in ROUTE_METHODS
             run = {"task": name, "delay": delay, "learner": learner, "method": method, "size": size}
-            for seed in dict.fromkeys(seeds + ddm.route_seeds if counted else seeds):
-                yield {**run, "seed": seed}
+            more = [seed for seed in ddm.route_seeds if counted and seed not in seeds]
+            count = 1 if learner == "td3" else _SEEDS_PER_JOB
+            for group in (seeds, more):
+                yield from (
+                    {**run, "seeds": group[k : k + count]} for k in range(0, len(group), count)
+                )
 
 
 def _environment(settings: Settings, task: Task) -> dict[str, Any]:
@@ -82,9 +87,10 @@ def _training(settings: Settings, run: Run) -> Job:
         signal["dims"] = task.dims
     return Job(
         "td3_population" if run["learner"] == "td3" else "population",
-        "stages.population_training:train",
-        "{task}_delay_{delay}_{learner}_{method}_m{size}_seed_{seed}".format(**run),
-        run=run,
+        "stages.population_training:train_seeds",
+        "{task}_delay_{delay}_{learner}_{method}_m{size}_seed_{seeds[0]}".format(**run),
+        run={key: value for key, value in run.items() if key != "seeds"},
+        seeds=run["seeds"],
         task=_environment(settings, task),
         learner=asdict(ddm.options(task, run["learner"])),
         signal=signal,
@@ -100,7 +106,7 @@ def _scores(settings: Settings, name: str, trained: Trained) -> Job:
         "population_scores",
         "stages.population_scores:score_task",
         name,
-        records=[job for run, job in trained if run["task"] == name],
+        jobs=[job for run, job in trained if run["task"] == name],
         has_goal=env in ("lake", POINT_MAZE),
         has_routes=env in ("lake", POINT_MAZE, "point"),
         band=settings.metric.band,
@@ -120,10 +126,10 @@ def _paths(settings: Settings, trained: Trained, seed: int) -> Iterator[Job]:
             job
             for run, job in trained
             if run["task"] in tasks
-            and (run["seed"], run["size"]) == (seed, _size(ddm, run["task"]))
+            and (run["seeds"][0], run["size"]) == (seed, _size(ddm, run["task"]))
         ]
         if records:
-            rows = table(name, "ddm_tables:paths", records=records, width=len(lake.split()[0]))
+            rows = table(name, "ddm_tables:paths", jobs=records, width=len(lake.split()[0]))
             yield from (rows, figure(name, f"ddm_paths:{draw}", table=rows, layout=layout))
 
 
@@ -134,7 +140,7 @@ def _goals(ddm: Ddm, trained: Trained, seeds: list[int]) -> tuple[dict[str, Job]
         for run, job in trained
         if ddm.tasks[run["task"]].env == "lake"
         and (run["learner"], run["delay"]) == ("dqn", min(ddm.tasks[run["task"]].delays))
-        and run["seed"] in seeds
+        and run["seeds"][0] in seeds
     ]
     embeddings = [
         job
@@ -148,7 +154,7 @@ def _goals(ddm: Ddm, trained: Trained, seeds: list[int]) -> tuple[dict[str, Job]
         ("size", sizes, "table4", "ddm_fig7"),
     ):
         if records:
-            curves = table(figure_name, "ddm_tables:curves", records=records)
+            curves = table(figure_name, "ddm_tables:curves", jobs=records)
             goals = table(
                 f"ddm_{name}", "ddm_tables:goals", curves=curves, paper=ddm.paper[name], by=by
             )

@@ -1,5 +1,6 @@
 """The tables of DDM's appendix, and those behind its figures."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ def summary(runs: pd.DataFrame) -> pd.DataFrame:
     return table.join(spreads).reset_index()
 
 
-def curves(records: list[Record]) -> pd.DataFrame:
+def curves(jobs: list[list[Record]]) -> pd.DataFrame:
     """Goals so far in training, for the mean learner."""
     frames = []
-    for record in records:
+    for record in chain(*jobs):
         shortest = min(map(len, record["training"]["success"]))
         goals = np.mean([s[:shortest].cumsum() for s in record["training"]["success"]], axis=0)
         episodes = np.unique(np.linspace(0, shortest, _CURVE_POINTS + 1).astype(int))[1:]
@@ -41,10 +42,10 @@ def goals(curves: pd.DataFrame, paper: dict[str, dict[str, float]], by: str) -> 
     return table.assign(paper=pd.Series(stated, dtype=float).mask(table.method == "independent"))
 
 
-def paths(records: list[Record], width: int) -> pd.DataFrame:
+def paths(jobs: list[list[Record]], width: int) -> pd.DataFrame:
     """Each learner's first final episode. On a lake of this `width`, (x, y) is (column, row)."""
     frames = []
-    for record in records:
+    for record, *_ in jobs:  # the first seed of each
         for member, final in enumerate(record["final"]):
             path = final["paths"][0]
             if path.ndim == 1:  # a learner that is stuck repeats its last cells to the time limit

@@ -1,7 +1,7 @@
 """Each trained population's return, routes and TVS."""
 
 from collections import Counter
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,13 @@ def usual_route(final: dict[str, Any]) -> str:
 
 
 def score_task(
-    records: list[Record], has_goal: bool, has_routes: bool, band: float | None, q: float
+    jobs: list[list[Record]], has_goal: bool, has_routes: bool, band: float | None, q: float
 ) -> list[dict[str, Any]]:
     """A row for each population. All are scored under one distance and one sigma.
 
     Only successful episodes are scored, as in the paper; a population with none scores 0.
     """
+    records = list(chain(*jobs))
     sets = [
         [path for final in r["final"] for path in compress(final["paths"], final["success"])]
         for r in records

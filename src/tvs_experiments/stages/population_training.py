@@ -21,6 +21,10 @@ def _signal(method: str, options: dict[str, Any]) -> tvp.Signal:
     return tvp.DDM(options["beta"], embedding, tvp.Encoder(**options["encoder"]))
 
 
+def train_seeds(run: dict[str, Any], seeds: list[int], **settings: Any) -> list[dict[str, Any]]:
+    return [train({**run, "seed": seed}, **settings) for seed in seeds]
+
+
 def train(
     run: dict[str, Any],
     task: dict[str, Any],

@@ -46,10 +46,13 @@ class _Block(nn.Module):
         self.merge = nn.Sequential(nn.Linear(inner, dim), nn.Dropout(options.dropout))
         self.mlp = _mlp(dim, dim, options.dropout)
 
-    def forward(self, x: Tensor, real: Tensor) -> Tensor:
+    def forward(self, x: Tensor, real: Tensor, outputs: int) -> Tensor:
+        """From (n, T, dim), with (n, T) false for padding, to its first `outputs` tokens."""
         q, k, v = self.project(x).unflatten(2, (3, -1, _HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(q, k, v, real[:, None, None])
-        x = x + self.merge(attended.transpose(1, 2).flatten(2))
+        attended = functional.scaled_dot_product_attention(
+            q[:, :, :outputs], k, v, real[:, None, None]
+        )
+        x = x[:, :outputs] + self.merge(attended.transpose(1, 2).flatten(2))
         return x + self.mlp(x)
 
 
@@ -68,7 +71,7 @@ class Transformer(nn.Module):
         x = functional.pad(x, (0, 0, 1, 0)) + self.positions[: x.shape[1] + 1]  # the class token
         real = torch.arange(x.shape[1]) <= torch.tensor([len(s) for s in sequences])[:, None]
         for block in self.blocks:
-            x = block(x, real)
+            x = block(x, real, 1 if block is self.blocks[-1] else x.shape[1])
         return self.norm(x[:, 0])
 
 
