@@ -10,6 +10,6 @@ ddm:
     hopper: &short
       steps: 1000
       methods:
-        td3: [independent, ddm]
+        td3: [ddm]
     half_cheetah: *short
     humanoid: *short
