@@ -115,7 +115,7 @@ use rule stage as point_sigma with:
     log:
         "results/logs/point_sigma/{job}.log",
     resources:
-        mem_mb=growing(1000),
+        mem_mb=growing(1200),
         runtime=growing(5),
     params:
         call=call_of("point_sigma"),
