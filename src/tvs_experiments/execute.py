@@ -24,6 +24,7 @@ def run_job(call: dict[str, Any], output: str, log: str, threads: int) -> None:
     os.environ.update({f"{name}_NUM_THREADS": str(threads) for name in _THREAD_VARIABLES})
     os.environ["NUMBA_CACHE_DIR"] = str(Path(CACHE, "numba", _cpu_key()).resolve())
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(Path(CACHE, "torch").resolve())  # else in /tmp
+    os.environ.setdefault("TQDM_MININTERVAL", "5")  # or progress bars flood a saved log
     with logged(log):
         from tvs_experiments import store
         from tvs_experiments.provenance import package_versions
