@@ -149,7 +149,7 @@ def test_the_compiled_dqn_update_equals_torchs():
     spans, next_spans = map(q_network.nonzero_spans, (states, next_states))
     replay = states, spans, actions, rewards, discounts, next_states, next_spans
     zeros = np.zeros((3, len(flat)))
-    q_network.learn(flat, flat.copy(), zeros[:2], h, replay, batches, zeros[2], 0, 10, rate)
+    q_network.learn(flat, flat.copy(), zeros[:2], h, replay, batches, zeros[2], 1.0, 0, 10, rate)
     np.testing.assert_allclose(flat, online.detach(), atol=1e-10)
     greedy = q_values(online, states).argmax(1)
     np.testing.assert_array_equal(q_network.greedy_actions(flat, h, states), greedy)

@@ -4,6 +4,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+import torch
 
 from temporal_vendi import population as tvp
 from tvs_experiments.envs.delayed import DelayedReward
@@ -22,6 +23,7 @@ def _signal(method: str, options: dict[str, Any]) -> tvp.Signal:
 
 
 def train_seeds(run: dict[str, Any], seeds: list[int], **settings: Any) -> list[dict[str, Any]]:
+    torch.distributions.Distribution.set_default_validate_args(False)  # a tenth of PPO's time
     return [train({**run, "seed": seed}, **settings) for seed in seeds]
 
 

@@ -59,6 +59,7 @@ class DqnLearner(Learner):
             self._replay,
             self._rng.integers(min(self._stored, options.buffer_size), size=shape),
             np.zeros(len(self._flat)) if extra is None else extra.numpy(),
+            float(guidance.weight),
             self._updates,
             options.target_period,
             options.learning_rate,

@@ -128,14 +128,23 @@ def learn(
     replay: tuple[np.ndarray, ...],
     batches: np.ndarray,
     extra_gradient: np.ndarray,
+    extra_share: float,
     steps_done: int,
     target_period: int,
     rate: float,
 ) -> None:
-    """An Adam step for each row of `batches`, which holds indices into `replay`."""
+    """An Adam step for each row of `batches`, which holds indices into `replay`.
+
+    The extra gradient is cut to `extra_share` of the size of the TD gradient. That one is tiny
+    under sparse rewards, and Adam would otherwise follow the extra one alone.
+    """
+    extra_size = np.sqrt(np.square(extra_gradient).sum())
     for number in range(len(batches)):
         if (steps_done + number) % target_period == 0:
             target[:] = flat
-        gradient = extra_gradient.copy()
+        gradient = np.zeros(len(flat))
         add_td_gradient(flat, target, h, replay, batches[number], gradient)
+        if extra_size > 0:
+            allowed = extra_share * np.sqrt(np.square(gradient).sum())
+            gradient += min(1.0, allowed / extra_size) * extra_gradient
         adam_step(flat, gradient, moments, steps_done + number + 1, rate)

@@ -39,12 +39,12 @@ class DvD(Signal):
             self._last_return = mean_return
         if not self._on:
             return super().guide(latest)
-        return behaviour_guidance(team, rbf_kernel, self.weight)
+        return behaviour_guidance(team, latest, rbf_kernel, self.weight)
 
 
 @dataclass
 class P3S(Signal):
-    """All but the best learner are drawn toward the best one's actions (Jung et al.).
+    """Learners that earn less than the best one are drawn toward its actions (Jung et al.).
 
     Every `period` iterations the best is chosen anew, and the pull doubles or halves to keep the
     mean squared difference of actions near `target`.
@@ -56,14 +56,15 @@ class P3S(Signal):
     def start(self, team: Team) -> None:
         super().start(team)
         check_fields(self)
-        self._best, self._pull = 0, 0.01
+        self._returns, self._pull = np.zeros(len(team.learners)), 0.01
 
     def guide(self, latest: Latest) -> list[Guidance]:
         team = self.team
         probes, due = team.probe_states(PROBES), team.iteration % self.period == 0
         if due:
-            self._best = int(team.mean_returns().argmax())
-        leader = team.learners[self._best].behaviour(probes).detach()
+            self._returns = team.mean_returns()
+        behind = np.flatnonzero(self._returns < self._returns.max()).tolist()
+        leader = team.learners[self._returns.argmax()].behaviour(probes).detach()
 
         def gap(m: int) -> torch.Tensor:
             return (team.learners[m].behaviour(probes) - leader).square().sum(1).mean()
@@ -71,11 +72,11 @@ class P3S(Signal):
         def guidance(m: int) -> Guidance:
             return Guidance(self.weight * self._pull, None, lambda: -gap(m))
 
-        if due:
-            ratio = sum(gap(m).item() for m in range(len(latest))) / (len(latest) - 1) / self.target
+        if due and behind:
+            ratio = sum(gap(m).item() for m in behind) / len(behind) / self.target
             factor = 2 if ratio > 1.5 else 0.5 if ratio < 1 / 1.5 else 1
             self._pull = min(max(self._pull * factor, 1e-4), 100)
-        return [Guidance() if m == self._best else guidance(m) for m in range(len(latest))]
+        return [guidance(m) if m in behind else Guidance() for m in range(len(latest))]
 
 
 @dataclass

@@ -56,7 +56,7 @@ class DDM(Signal):
     def guide(self, latest: Latest) -> list[Guidance]:
         team = self.team
         if self.embedding == "behaviour":
-            return behaviour_guidance(team, cosine_kernel, self.weight)
+            return behaviour_guidance(team, latest, cosine_kernel, self.weight)
         if team.iteration % self.encoder.period == 0:
             self._train()
         if team.learners[0].deterministic:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from temporal_vendi.population.learners.base import Guidance
-from temporal_vendi.population.signals.base import Team
+from temporal_vendi.population.signals.base import Latest, Team
 
 JITTER = 1e-3
 PROBES = 20
@@ -35,16 +35,23 @@ def determinant_gain(others: np.ndarray, new: np.ndarray) -> np.ndarray:
     return 1 + JITTER - (new * solved.T).sum(axis=1)
 
 
-def behaviour_guidance(team: Team, kernel: Kernel, weight: float) -> list[Guidance]:
-    """Each learner climbs the determinant, with its actions at random states as its embedding."""
+def behaviour_guidance(team: Team, latest: Latest, kernel: Kernel, weight: float) -> list[Guidance]:
+    """Each learner climbs the determinant, with its actions at random states as its embedding.
+
+    As with contributions, only successes count: the weight is scaled by their share.
+    """
     probes = team.probe_states(PROBES)
     with torch.no_grad():
         everyone = torch.stack([learner.behaviour(probes).ravel() for learner in team.learners])
 
     def guidance(m: int) -> Guidance:
+        if not (successes := sum(e.success for e in latest[m])):
+            return Guidance()
         others, behaviour = torch.cat([everyone[:m], everyone[m + 1 :]]), team.learners[m].behaviour
         return Guidance(
-            weight, None, lambda: determinant(kernel, others, behaviour(probes).ravel())
+            weight * successes / len(latest[m]),
+            None,
+            lambda: determinant(kernel, others, behaviour(probes).ravel()),
         )
 
     return [guidance(m) for m in range(len(everyone))]
