@@ -64,7 +64,7 @@ class P3S(Signal):
         if due:
             self._returns = team.mean_returns()
         behind = np.flatnonzero(self._returns < self._returns.max()).tolist()
-        leader = team.learners[self._returns.argmax()].behaviour(probes).detach()
+        leader = team.learners[int(self._returns.argmax())].behaviour(probes).detach()
 
         def gap(m: int) -> torch.Tensor:
             return (team.learners[m].behaviour(probes) - leader).square().sum(1).mean()
