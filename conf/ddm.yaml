@@ -72,7 +72,7 @@ tasks:
     changes: {}
   point:
     env: point
-    steps: 30720
+    steps: 40960
     dims: [0, 1]
     delays: [1, 10]  # the reward is paid every so many steps
     methods:
