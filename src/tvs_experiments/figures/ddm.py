@@ -24,7 +24,7 @@ METHODS = {
     "p3s": "P3S",
     "qd": "QD",
 }
-_COLOURS = dict(zip(METHODS, ["black", *COLOURS], strict=False))
+_COLOURS = dict(zip(METHODS, ["black", *COLOURS[:6], "0.55"], strict=True))
 _MARKERS = dict(zip(METHODS, "osD^vP<X", strict=True))
 _TASKS = {"point": "Point", "point_maze": "PointMaze", "half_cheetah": "HalfCheetah"}
 
