@@ -16,8 +16,9 @@ def rules_changed_by(overrides):
 
 
 def test_a_setting_reruns_only_what_depends_on_it():
-    assert rules_changed_by("metric.q=1") == {"tvs", "approximations"}
-    assert rules_changed_by("metric.band=0.1") == {"gak", "tvs", "approximations", "runtimes"}
+    scorers = {"tvs", "approximations", "population_scores"}
+    assert rules_changed_by("metric.q=1") == scorers
+    assert rules_changed_by("metric.band=0.1") == {"gak", "runtimes", *scorers}
     assert rules_changed_by("paper.scores.small.all=9") == set()
 
 

@@ -92,7 +92,8 @@ def test_the_point_task_is_deceptive():
 
 
 @pytest.mark.parametrize("name", ["hopper", "half_cheetah", "humanoid"])
-def test_delayed_reward_keeps_the_return(name):
+def test_delayed_reward_keeps_the_return(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # MuJoCo writes its warnings to a file here
     plain = gym.make(DDM.tasks[name].env, max_episode_steps=13)
     actions = np.zeros((13, *plain.action_space.shape))
     rewards = episode_of(plain, actions).rewards
