@@ -1,5 +1,6 @@
 # make              every figure and table of the paper
 # make test         lint, types, tests, and the whole workflow at scale=smoke
+# make test-library only the tests that run no workflow
 # make install      only set up .venv
 # make resume       continue after a run was killed
 # make bench        speed, memory and accuracy benchmarks
@@ -18,7 +19,7 @@ INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 SNAKEMAKE := $(BIN)/python -m snakemake
 
-.PHONY: all install resume test lint bench test-slurm
+.PHONY: all install resume test test-workflow test-library lint bench test-slurm
 
 # Passed through the environment, so that the shell leaves quotes and brackets alone.
 export HYDRA
@@ -54,8 +55,15 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 
+# Side by side, as neither half keeps two cores busy.
 test: lint
-	$(BIN)/python -m pytest
+	@$(MAKE) --no-print-directory --jobs 2 test-workflow test-library
+
+test-workflow: $(INSTALLED)
+	$(BIN)/python -m pytest tests/test_workflow.py
+
+test-library: $(INSTALLED)
+	$(BIN)/python -m pytest --ignore tests/test_workflow.py
 
 # aeon caps numba below the pinned release, and its distances run on this one.
 bench: $(INSTALLED)
