@@ -72,13 +72,13 @@ tasks:
     changes: {}
   point:
     env: point
-    steps: 40960
+    steps: 102400
     dims: [0, 1]
     delays: [1, 10]  # the reward is paid every so many steps
     methods:
       ppo: [independent, ddm, tvs, dvd, p3s, qd]
     changes:
-      ppo: {epochs: 4, envs: 41}
+      ppo: {envs: 41}
       encoder: {dim: 30, heads: 4, depth: 4, tokens: 16, period: 1, batch: 16}
   point_maze:  # the maze and the learner of the TVS paper's experiments
     env: point_maze
