@@ -41,13 +41,14 @@ def goal_curves(table: pd.DataFrame, goals: pd.DataFrame, by: str) -> Figure:
     axes = figure.subplots(1, len(tasks), sharey=True, squeeze=False)[0]
     sizes = sorted(table["size"].unique())
     for ax, task in zip(axes, tasks, strict=True):
-        for row in goals[goals.task == task].to_dict("records"):
+        for k, row in enumerate(goals[goals.task == task].to_dict("records")):
             method, size = row["method"], row["size"]
             colour, label = _COLOURS[method], METHODS[method]
             if by == "size" and method != "independent":
                 colour, label = COLOURS[sizes.index(size) % len(COLOURS)], f"DDM, M = {size}"
             rows = table[(table.task == task) & (table.method == method) & (table["size"] == size)]
-            mean_and_range(ax, rows, "episode", "goals", marker="", color=colour, label=label)
+            staggered = {"markevery": (2 * k % 10, 10), "markersize": 4.5}  # curves often coincide
+            mean_and_range(ax, rows, "episode", "goals", color=colour, label=label, **staggered)
             ax.plot(rows.episode.max(), row["paper"], **PAPER_POINT | {"color": colour})
         ax.set(title=task_title(task, 1), xlabel="training episodes")
     axes[0].plot([], [], **PAPER_POINT, label="the appendix")
@@ -78,6 +79,9 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
         ax.set(title=title, xlabel="TVS of the population", ylabel="mean final return")
         ax.margins(0.1)
         ax.ticklabel_format(useOffset=False)
+        if not runs.tvs.any():
+            ax.set(xticks=[0], yticks=[runs.mean_return.mean()])
+            ax.text(0.5, 0.75, "no population succeeds", ha="center", transform=ax.transAxes)
     figure.legend(handles.values(), handles, loc="outside right center")
     note = (
         "Small marks are seeds and large ones their means. A population with no success scores 0."
