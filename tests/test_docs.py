@@ -32,3 +32,9 @@ def test_the_tutorial(tmp_path, monkeypatch):
     names = run_python_blocks("docs/tutorial.md")
     assert [result.n for result in names["comparison"].sets] == [64, 64]
     assert "entropy bonus" in (tmp_path / "cartpole.html").read_text()
+
+
+def test_the_population_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_python_blocks("docs/population.md")["result"].value > 1.5  # both ways round
+    assert (tmp_path / "lake.npz").exists()
