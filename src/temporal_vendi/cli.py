@@ -1,5 +1,6 @@
 """The `tvs` command."""
 
+import gc
 import json
 import sys
 from argparse import Namespace
@@ -26,6 +27,14 @@ _PACE_FACTOR = 1.25
 _MOST_FOR_BOTH_TIMINGS = 10_000
 
 Timings = dict[str, float | None]
+
+
+def command() -> int:
+    """`main` as a process. Collecting numba's objects would take a quarter of a short run."""
+    gc.freeze()
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
