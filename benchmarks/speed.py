@@ -24,16 +24,15 @@ ROUNDS = 6
 
 @njit
 def multiply_adds(rounds: int, out: np.ndarray) -> None:
-    """Ten independent chains, enough to keep the multipliers full."""
+    """Seven independent chains: the most that AVX2's registers hold."""
     k = splat(0.5)
-    a, b, c, d, e = splat(2.0), splat(3.0), splat(4.0), splat(5.0), splat(6.0)
-    f, g, h, i, j = splat(7.0), splat(8.0), splat(9.0), splat(10.0), splat(11.0)
+    a, b, c, d = splat(2.0), splat(3.0), splat(4.0), splat(5.0)
+    e, f, g = splat(6.0), splat(7.0), splat(8.0)
     for _ in range(rounds):
         a, b, c = multiply_add(a, k, k), multiply_add(b, k, k), multiply_add(c, k, k)
         d, e, f = multiply_add(d, k, k), multiply_add(e, k, k), multiply_add(f, k, k)
-        g, h = multiply_add(g, k, k), multiply_add(h, k, k)
-        i, j = multiply_add(i, k, k), multiply_add(j, k, k)
-    for index, value in enumerate((a, b, c, d, e, f, g, h, i, j)):
+        g = multiply_add(g, k, k)
+    for index, value in enumerate((a, b, c, d, e, f, g)):
         store(out, index, value)
 
 
@@ -85,8 +84,8 @@ def main() -> None:
         }
         for (name, (_, band, _)), time in zip(runs.items(), per_pair, strict=True)
     ]
-    peak = min(seconds(lambda: multiply_adds(10**7, np.empty(10 * LANES))) for _ in range(ROUNDS))
-    limit = 1e9 * 2 * peak / (10**8 * LANES)
+    peak = min(seconds(lambda: multiply_adds(10**7, np.empty(7 * LANES))) for _ in range(ROUNDS))
+    limit = 1e9 * 2 * peak / (7 * 10**7 * LANES)
     rows.append({"run": "the core's limit: two multiply-adds a cell", "ns_per_cell": limit})
     publish("speed", rows)
 
