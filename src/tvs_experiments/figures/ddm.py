@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from tvs_experiments.figures.style import (
     COLOURS,
     PAPER_POINT,
+    footnote,
     mean_and_range,
     new_figure,
     note_seeds,
@@ -86,5 +87,5 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
     note = (
         "Small marks are seeds and large ones their means. A population with no success scores 0."
     )
-    figure.supxlabel(note, size=7.5, color="0.35")
+    footnote(figure, note)
     return figure

@@ -10,10 +10,15 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from tvs_experiments.figures.ddm import METHODS, task_title
-from tvs_experiments.figures.style import COLOURS, WALL, draw_maze, new_figure
+from tvs_experiments.figures.style import (
+    COLOURS,
+    WALL,
+    draw_maze,
+    draw_symbol,
+    footnote,
+    new_figure,
+)
 from tvs_experiments.point_shape import GOAL, WALL_HALF_WIDTH, WALL_Y
-
-_BOX = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "linewidth": 0.5}
 
 
 def _panels(table: pd.DataFrame, columns: int) -> tuple[Figure, Iterator[tuple[Any, pd.DataFrame]]]:
@@ -21,7 +26,7 @@ def _panels(table: pd.DataFrame, columns: int) -> tuple[Figure, Iterator[tuple[A
     rows = math.ceil(len(groups) / columns)
     figure = new_figure(2.2 * columns, 2.4 * rows + 0.3)
     note = f"A line for each learner, seed {table.seed.iloc[0]}; × ends one that misses the goal."
-    figure.supxlabel(note, size=7.5, color="0.35")
+    footnote(figure, note)
     axes = [figure.add_subplot(rows, columns, k + 1) for k in range(len(groups))]
     for ax in axes:
         ax.set(xticks=[], yticks=[], aspect="equal")
@@ -38,10 +43,6 @@ def _draw(ax: Any, rows: pd.DataFrame, spread: float = 0.0) -> None:
             ax.plot(x.iloc[-1], y.iloc[-1], "x", color=colour, markersize=6, zorder=6)
 
 
-def _mark(ax: Any, x: float, y: float, symbol: str) -> None:
-    ax.text(x, y, symbol, ha="center", va="center", size=7, bbox=_BOX, zorder=5)
-
-
 def lake(table: pd.DataFrame, layout: str) -> Figure:
     """Fig. 5. Holes are grey."""
     cells = np.array([list(row) for row in layout.split()])
@@ -51,7 +52,7 @@ def lake(table: pd.DataFrame, layout: str) -> Figure:
         ax.spines[:].set(visible=True, color=WALL)
         for symbol in "SG":
             row, column = np.argwhere(cells == symbol)[0]
-            _mark(ax, column, row, symbol)
+            draw_symbol(ax, column, row, symbol)
         _draw(ax, rows, spread=0.7)
         ax.set_title(f"{METHODS[rows.method.iloc[0]]} ({rows.learner.iloc[0].upper()})")
     return figure
@@ -64,8 +65,8 @@ def continuous(table: pd.DataFrame, layout: str) -> Figure:
         first = rows.iloc[0]
         if first.task == "point":
             ax.plot([-WALL_HALF_WIDTH, WALL_HALF_WIDTH], [WALL_Y] * 2, color="0.4", linewidth=3)
-            _mark(ax, 0, 0, "S")
-            _mark(ax, *GOAL, "G")
+            draw_symbol(ax, 0, 0, "S")
+            draw_symbol(ax, *GOAL, "G")
             ax.set(xlim=(-8, 8), ylim=(-4, 12))
             ax.spines[:].set(visible=True, color=WALL)
             _draw(ax, rows)

@@ -37,15 +37,18 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure((width, height), layout="constrained")
 
 
+def draw_symbol(ax: Any, x: float, y: float, symbol: str) -> None:
+    box = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "linewidth": 0.5}
+    ax.text(x, y, symbol, ha="center", va="center", size=7, bbox=box, zorder=5)
+
+
 def draw_maze(ax: Any, text: str, title: str = "") -> Layout:
     """Draw walls and symbols, with x as the column and y as the row."""
     layout = Layout(text)
     walls = np.ma.masked_equal(~layout.walkable, False)
     ax.imshow(walls, cmap=ListedColormap([WALL]), interpolation="nearest", zorder=1)
-    box = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "linewidth": 0.5}
     for row, column in layout.find("SG" + KEYS + KEYS.upper()):
-        symbol = layout.symbols[row, column]
-        ax.text(column, row, symbol, ha="center", va="center", size=7, bbox=box, zorder=5)
+        draw_symbol(ax, column, row, layout.symbols[row, column])
     ax.set(xticks=[], yticks=[], title=title, frame_on=False)
     return layout
 
@@ -73,7 +76,11 @@ def log_ticks(ax: Any, ticks: Sequence[float], label: str) -> None:
     ax.minorticks_off()
 
 
+def footnote(figure: Figure, text: str) -> None:
+    figure.supxlabel(text, size=7.5, color="0.35")
+
+
 def note_seeds(
     figure: Figure, table: pd.DataFrame, marks: str = "Lines are means and bands the range"
 ) -> None:
-    figure.supxlabel(f"{marks} over {table.seed.nunique()} seeds.", size=7.5, color="0.35")
+    footnote(figure, f"{marks} over {table.seed.nunique()} seeds.")

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tvs_experiments.envs.routes import NO_ROUTE
+
 Record = dict[str, Any]  # what `population_training.train` returns
 GROUP = ["task", "delay", "learner", "method", "size"]
 _CURVE_POINTS = 40
@@ -55,4 +57,4 @@ def paths(jobs: list[list[Record]], width: int) -> pd.DataFrame:
             columns = {"member": member, "route": final["routes"][0], "x": x, "y": y}
             frames.append(pd.DataFrame({**record["run"], **columns}))
     table = pd.concat(frames, ignore_index=True)
-    return table.assign(at_goal=table.pop("route") != "none")
+    return table.assign(at_goal=table.pop("route") != NO_ROUTE)
