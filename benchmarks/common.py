@@ -44,8 +44,11 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def publish(name: str, rows: list[dict[str, object]]) -> None:
-    table = pd.DataFrame(rows)
     RESULTS.mkdir(exist_ok=True)
-    table.to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+    pd.DataFrame(rows).to_csv(RESULTS / f"{name}.csv", index=False, float_format="%.4g")
+    show(name, rows)
+
+
+def show(name: str, rows: list[dict[str, object]]) -> None:
     print(f"\n{name} ({binding.get_host_cpu_name()}, Python {platform.python_version()})")
-    print(table.to_string(index=False, float_format="{:.4g}".format), flush=True)
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format), flush=True)

@@ -2,6 +2,7 @@
 
 from temporal_vendi.calibration import Calibration, calibrate
 from temporal_vendi.comparison import Comparison, compare
+from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.coarse import ClusteredDistance
 from temporal_vendi.distances.files import load_distance, save_distance
@@ -17,6 +18,7 @@ from temporal_vendi.scoring import log_gak, score
 from temporal_vendi.spectrum import vendi
 
 __all__ = [
+    "AutoDistance",
     "Calibration",
     "ClusteredDistance",
     "Comparison",

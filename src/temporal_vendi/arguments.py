@@ -23,9 +23,9 @@ def parser() -> argparse.ArgumentParser:
     add = options.add_argument_group("the metric").add_argument
     add(
         "--distance",
-        default="graph",
+        default="auto",
         metavar="NAME|FILE",
-        help="graph (default), euclidean, quasimetric, a saved distance, or a table in .npy",
+        help="auto (default), graph, euclidean, quasimetric, a saved distance, or a .npy table",
     )
     add("--sigma", type=float, help="the bandwidth (default: calibrated)")
     add("--band", type=band, default=0.2, metavar="X|none", help="the band (default: 0.2)")

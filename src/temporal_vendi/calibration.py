@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 from temporal_vendi.distances.clustering import nearest, sample_states
 from temporal_vendi.distances.graph import GraphDistance
@@ -33,7 +34,7 @@ class Calibration:
 
 def calibrate(
     trajectories: Trajectories,
-    distance: DistanceLike = "graph",
+    distance: DistanceLike = "auto",
     *,
     walks: Trajectories | None = None,
     seed: int = 0,
@@ -42,17 +43,22 @@ def calibrate(
 
     `walks` are rollouts of a random policy, L steps each, as in the paper. Without them, random
     walks are simulated from the episodes' starts: on the grid for a GridDistance, and otherwise
-    on the observed transitions.
+    on the observed transitions. The default distance needs none: its clock and its unit are
+    fitted so that L and d are always the same.
     """
     episodes = as_episodes(trajectories)
     distance = resolve_distance(distance, episodes, seed)
     length = max(1.0, float(np.median(episodes.lengths)) - 1)
     rng = np.random.default_rng(seed)
-    if walks is None:
-        groups = _simulate(episodes, distance, round(length), seed, rng)
-    else:
+    if isinstance(distance, AutoDistance):
+        length = float(TICKS)
+        if walks is None and distance.variance:
+            return Calibration(length, USUAL)
+    if walks is not None:
         codes, index = distinct_states(encode_episodes(as_episodes(walks), distance).states)
         groups = [(codes, np.bincount(index))]
+    else:
+        groups = _simulate(episodes, distance, round(length), seed, rng)
     median = _median_distance(groups, distance, rng)
     if median is not None:
         return Calibration(length, median)

@@ -34,3 +34,9 @@ def check_band(band: float | None) -> None:
 def check_order(q: float) -> None:
     if not (_is_number(q) and q >= 0):
         raise ValueError(f"the order q must be a number of at least 0, not {q!r}")
+
+
+def listed(items: Sequence[object], most: int = 5) -> str:
+    """For a message: the first few items, and how many more there are."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more

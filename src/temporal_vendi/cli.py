@@ -5,12 +5,13 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from temporal_vendi import summary
+from temporal_vendi import diagnosis, summary
 from temporal_vendi.arguments import parser
 from temporal_vendi.comparison import Comparison, compare
 from temporal_vendi.distances.files import load_distance, save_distance
@@ -23,7 +24,6 @@ from temporal_vendi.result import Result
 from temporal_vendi.scoring import score
 from temporal_vendi.storage import DAMAGE
 
-_PACE_FACTOR = 1.25
 _MOST_FOR_BOTH_TIMINGS = 10_000
 
 Timings = dict[str, float | None]
@@ -55,12 +55,8 @@ def _run(arguments: Namespace) -> None:
     sets: dict[str, Rollouts] = {}
     for path in arguments.paths:
         sets[f"{path} ({len(sets) + 1})" if path in sets else path] = load(path, **reading)
-    outcome = _measure(
-        arguments, sets, _distance(arguments.distance), arguments.sigma, arguments.timing
-    )
-    timings = _both_timings(arguments, sets, outcome)
-    for result, rollouts, both in zip(outcome.sets, sets.values(), timings, strict=True):
-        result.warnings[:0] = rollouts.warnings + _pace_warnings(both)
+    outcome = _measure(arguments, sets)
+    timings = [_both_timings(result) for result in outcome.sets]
 
     if arguments.json:
         document = outcome.to_dict()
@@ -72,6 +68,8 @@ def _run(arguments: Namespace) -> None:
             print(_describe(name, rollouts, result, both), end="\n\n" if outcome.pairs else "\n")
         for pair in outcome.pairs:
             print(summary.verdict(pair, len(outcome.pairs)))
+        for warning in outcome.warnings:
+            print(f"Warning: {warning}.")
     if arguments.save_distance:
         save_distance(arguments.save_distance, outcome.sets[0].distance, outcome.sets[0].sigma)
     if arguments.report:
@@ -108,51 +106,34 @@ def _distance(name: str) -> DistanceLike:
         raise ValueError(f"{name} is not a plain array of distances") from error
 
 
-def _measure(
-    arguments: Namespace,
-    sets: dict[str, Rollouts],
-    distance: DistanceLike,
-    sigma: float | None,
-    timing: str,
-) -> Comparison:
-    options = _options(arguments, "band", "q", "method", "seed", "device", "threads")
+def _measure(arguments: Namespace, sets: dict[str, Rollouts]) -> Comparison:
+    names = "sigma", "band", "q", "timing", "method", "seed", "device", "threads"
+    distance, options = _distance(arguments.distance), _options(arguments, *names)
     if arguments.command == "compare":
-        return compare(sets, distance, sigma, timing=timing, progress=True, **options)
+        return compare(sets, distance, progress=True, **options)
     (episodes,) = sets.values()
-    result = score(episodes, distance, sigma, timing=timing, progress=True, **options)
-    return Comparison(list(sets), [result], [])
+    return Comparison(list(sets), [score(episodes, distance, progress=True, **options)], [])
 
 
-def _both_timings(
-    arguments: Namespace, sets: dict[str, Rollouts], outcome: Comparison
-) -> list[Timings]:
-    """Each set's score with and without its pace, under the same distance and sigma."""
-    timings: list[Timings] = [
-        {"keep": None, "ignore": None, r.timing: r.value} for r in outcome.sets
-    ]
-    if max(map(len, sets.values())) <= _MOST_FOR_BOTH_TIMINGS:
-        other, first = "ignore" if arguments.timing == "keep" else "keep", outcome.sets[0]
-        try:
-            second = _measure(arguments, sets, first.distance, first.sigma, other)
-        except ValueError as error:
-            first.warnings.append(f"there is no score with --timing {other}: {error}")
-        else:
-            for both, result in zip(timings, second.sets, strict=True):
-                both[other] = result.value
-    return timings
-
-
-def _pace_warnings(both: Timings) -> list[str]:
-    keep, ignore = both["keep"], both["ignore"]
-    if keep is None or ignore is None or keep < _PACE_FACTOR * ignore:
-        return []
-    return [f"pace drives the paper's score: it is {keep:.2f}, and {ignore:.2f} for routes alone"]
+def _both_timings(result: Result) -> Timings:
+    """The score with and without its pace, under the same distance and sigma."""
+    both: Timings = {"keep": None, "ignore": None, result.timing: result.value}
+    other = "ignore" if result.timing == "keep" else "keep"
+    with suppress(ValueError):  # the result's details give the cause
+        if result.n <= diagnosis.SAMPLE:
+            both[other] = result._by_timing[other]
+        elif result.n <= _MOST_FOR_BOTH_TIMINGS:
+            both[other] = result._rescorer.with_timing(other, result.n)
+    return both
 
 
 def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> str:
     approximate = f" +/- {result.error:.2g} (approximate)" if result.error else ""
     lines = [
+        ("behaviours", summary.behaviours_text(result)),
         ("TVS", f"{summary.number(result.value)}{approximate}  ({summary.settings_text(result)})"),
+        ("", summary.DIFFERENCE),
+        ("modes", summary.modes_text(result)),
         (
             "estimate",
             f"{summary.number(result.estimate)}, 95% interval {summary.interval_text(result)}",
@@ -161,8 +142,6 @@ def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> s
     keep, ignore = both["keep"], both["ignore"]
     if keep is not None and ignore is not None:
         lines.append(("timing", f"{keep:.2f} with pace, {ignore:.2f} for routes alone"))
-    if result.method == "exact":
-        lines.append(("modes", summary.modes_text(result)))
     lines += [("state", rollouts.state), ("advice", result.advice)]
     lines += [("warning", warning) for warning in result.warnings]
-    return "\n".join([f"{name}: {result.n:,} episodes", *(f"  {k:9}{text}" for k, text in lines)])
+    return "\n".join([f"{name}: {result.n:,} episodes", *(f"  {k:11}{text}" for k, text in lines)])

@@ -1,21 +1,25 @@
 """Several sets of episodes under one distance and one sigma."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from temporal_vendi.diagnosis import SIGMA_FACTORS
 from temporal_vendi.distances.base import encode_episodes
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
 from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
-from temporal_vendi.problem import pose
+from temporal_vendi.problem import pose, reading_warnings
 from temporal_vendi.result import Result, finite_or_none
 from temporal_vendi.scoring import checked_runtime, solve
-from temporal_vendi.statistics import p_value
+from temporal_vendi.statistics import Overlap, p_value
 
+LEVEL = 0.05
 _FEWEST_EPISODES = 4
+_PROFILE_SAMPLE = 128
 
 
 @dataclass(frozen=True)
@@ -38,17 +42,31 @@ class Comparison:
     sets: list[Result]
     pairs: list[Pair]
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The pairs whose ranking depends on sigma. Each set has warnings of its own too."""
+        if not self.pairs:
+            return []
+        sigmas = self.sets[0].sigma * SIGMA_FACTORS
+        overlaps = {
+            name: [outcome.overlap for outcome in result._rescorer.over(sigmas, _PROFILE_SAMPLE)]
+            for name, result in zip(self.names, self.sets, strict=True)
+        }
+        found = (_reversal(pair, sigmas, overlaps[pair.a], overlaps[pair.b]) for pair in self.pairs)
+        return list(filter(None, found))
+
     def to_dict(self) -> dict[str, Any]:
         named = zip(self.names, self.sets, strict=True)
         return {
             "sets": [{"name": name, **result.to_dict()} for name, result in named],
             "pairs": [vars(p) | {"difference": finite_or_none(p.difference)} for p in self.pairs],
+            "warnings": list(self.warnings),
         }
 
 
 def compare(
     sets: Mapping[str, Trajectories] | Sequence[Trajectories],
-    distance: DistanceLike = "graph",
+    distance: DistanceLike = "auto",
     sigma: float | None = None,
     band: float | None = 0.2,
     q: float = 2,
@@ -75,12 +93,9 @@ def compare(
     orders = {tuple(getattr(episodes, "columns", ())) for episodes in named.values()}
     if len({frozenset(order) for order in orders}) < len(orders):
         raise ValueError("the sets have their columns in different orders: choose with --columns")
-    pooled = Episodes.pack([episode for part in parts.values() for episode in part])
-    problem = pose(pooled, distance, sigma, band, timing, seed)
-    results, first = {}, 0
-    for name, part in parts.items():
-        own = replace(problem, episodes=problem.episodes.span(slice(first, first + len(part))))
-        results[name], first = solve(own, q, method, seed, runtime), first + len(part)
+    notes = [reading_warnings(episodes) for episodes in named.values()]
+    problems = pose(list(parts.values()), distance, sigma, band, timing, seed, notes)
+    results = {name: solve(p, q, method, runtime) for name, p in zip(parts, problems, strict=True)}
 
     names = list(combinations(results, 2))
     p_values = np.array([p_value(results[a]._overlap, results[b]._overlap) for a, b in names])
@@ -101,6 +116,25 @@ def _checked(name: str, trajectories: Trajectories, distance: DistanceLike) -> E
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from error
     return episodes
+
+
+def _reversal(pair: Pair, sigmas: np.ndarray, a: list[Overlap], b: list[Overlap]) -> str | None:
+    """A warning if each set is clearly the more diverse at some sigma."""
+    leads = np.array(
+        [(y.mean - x.mean) * (p_value(x, y) < LEVEL) for x, y in zip(a, b, strict=True)]
+    )
+    if pair.p_value < LEVEL:  # all the episodes know more than the sample
+        leads[SIGMA_FACTORS == 1] = pair.difference
+    if not leads.min() < 0 < leads.max():
+        return None
+
+    def where(ahead: np.ndarray) -> str:
+        return ", ".join(f"{sigma:.4g}" for sigma in sigmas[ahead])
+
+    return (
+        f"the ranking depends on sigma: {pair.a} is more diverse at {where(leads > 0)}, and "
+        f"{pair.b} at {where(leads < 0)}. Report both profiles, and say which scale matters"
+    )
 
 
 def _holm(p_values: np.ndarray) -> np.ndarray:

@@ -68,6 +68,20 @@ class Episodes:
         episode = int(np.searchsorted(self.offsets, position, side="right")) - 1
         return f"episode {episode}, step {position - self.offsets[episode]}"
 
+    def fixed_order(self) -> np.ndarray:
+        """(N,) an order of the episodes that does not depend on the order that they came in."""
+        sums = np.add.reduceat(self.states.reshape(self.offsets[-1], -1), self.offsets[:-1])
+        return np.lexsort((*sums.T[:4], self.lengths))
+
+    def picks(self, count: int, seed: int) -> np.ndarray:
+        """The indices of up to `count` episodes, the same ones whatever order they came in."""
+        return self.fixed_order()[
+            np.sort(np.random.default_rng(seed).permutation(len(self))[:count])
+        ]
+
+    def sample(self, count: int, seed: int) -> Episodes:
+        return self.take(self.picks(count, seed))
+
     def distinct(self) -> tuple[Episodes, np.ndarray]:
         """The different episodes, shortest first, and each episode's (N,) index among them."""
         seen: dict[bytes, int] = {}

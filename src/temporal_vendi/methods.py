@@ -1,7 +1,7 @@
 """Four ways from similarities to a score, from exact with the whole matrix to sampled."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from temporal_vendi import limits
 from temporal_vendi.gak.matrices import Similarities
 from temporal_vendi.nystrom import approximate
-from temporal_vendi.spectrum import effective_number, eigenvalues, spectrum_warnings
+from temporal_vendi.spectrum import effective_number, eigenvalues, spectrum_notes
 from temporal_vendi.statistics import Overlap, matrix_overlap, overlap
 
 # The most distinct episodes for which "auto" takes each method.
@@ -27,6 +27,7 @@ class Outcome:
     value: float
     overlap: Overlap
     warnings: list[str]
+    details: list[str]
     error: float = 0.0
     matrix: np.ndarray | None = None
 
@@ -44,8 +45,8 @@ def exact(similarities: Similarities, q: float, rng: np.random.Generator) -> Out
     limits.check_matrix_side(len(counts), "distinct episodes", 'use method="auto"')
     matrix = similarities.among(np.arange(len(counts)))
     values = eigenvalues(matrix, counts)
-    warnings = spectrum_warnings(values, q)
-    return Outcome(effective_number(values, q), matrix_overlap(matrix, counts), warnings, 0, matrix)
+    notes = _notes(similarities, *spectrum_notes(values, q))
+    return Outcome(effective_number(values, q), matrix_overlap(matrix, counts), *notes, 0, matrix)
 
 
 def stream(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
@@ -60,10 +61,10 @@ def stream(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
         fourths += 2 * counts[rows] @ (block * block) @ counts[columns]
     warning = (
         "the similarity matrix was streamed, so negative eigenvalues were not clamped; "
-        "clamping could only raise the score"
+        'clamping could only raise the score, and the method "exact" does it'
     )
     value = float(counts.sum() ** 2 / (counts @ squares))
-    return Outcome(value, overlap(squares, fourths, counts), [warning])
+    return Outcome(value, overlap(squares, fourths, counts), *_notes(similarities, [warning]))
 
 
 def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
@@ -88,18 +89,27 @@ def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
     error = 2.2 * math.sqrt(variance) * value**2  # Student's t at 95% for the fewest groups
     warning = (
         f"an approximation from {sum(g.n * (g.n - 1) // 2 for g in groups):,} sampled pairs, "
-        f"within {error / value:.2%} at 95%; negative eigenvalues were not clamped"
+        f"within {error / value:.2%} at 95%; negative eigenvalues were not clamped. Quote "
+        'the error with the score, or use the method "stream"'
     )
-    return Outcome(value, Overlap(sum(g.n for g in groups), mean, variance), [warning], error)
+    found = Overlap(sum(g.n for g in groups), mean, variance)
+    return Outcome(value, found, *_notes(similarities, [warning]), error)
 
 
 def nystrom(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
     value, error, sample_overlap = approximate(similarities, q, rng)
     warning = (
         f"a Nystrom approximation, corrected on {sample_overlap.n:,} episodes, within about "
-        f"{error / value:.1%}"
+        f"{error / value:.1%}. Quote the error with the score, or use q=2"
     )
-    return Outcome(value, sample_overlap, [warning], error)
+    return Outcome(value, sample_overlap, *_notes(similarities, [warning]), error)
+
+
+def _notes(
+    similarities: Similarities, warnings: list[str], details: Sequence[str] = ()
+) -> tuple[list[str], list[str]]:
+    serious, slight = similarities.notes()
+    return serious + warnings, [*slight, *details]
 
 
 METHODS: dict[str, Callable[[Similarities, float, np.random.Generator], Outcome]] = {

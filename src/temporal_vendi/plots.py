@@ -87,6 +87,27 @@ def convergence(result: Result, ax: Any = None, seed: int = 0) -> Any:
     return ax
 
 
+def profile(results: Result | Mapping[str, Result], ax: Any = None) -> Any:
+    """TVS against sigma, for one result or for named ones. Dotted lines are their behaviours.
+
+    A count does not depend on sigma where its curve is flat, nor a ranking where none cross.
+    """
+    named = {"TVS": results} if isinstance(results, Result) else results
+    ax, curves = _axes(ax), []
+    for number, result in enumerate(named.values()):
+        curves += ax.plot(*result.profile(), marker="o", color=mode_colour(number))
+        ax.axhline(result.behaviours, color=mode_colour(number), linestyle=":")
+        used = ax.axvline(result.sigma, color=OTHER, zorder=0)
+    (dotted,) = ax.plot([], [], ":", color="black")
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.set(xlabel="σ", ylabel="TVS")
+    labels = [*(str(name)[-40:] for name in named), "behaviours", "σ used"]
+    for text in ax.legend([*curves, dotted, used], labels, fontsize="small").get_texts():
+        text.set_parse_math(False)
+    return ax
+
+
 def scores(results: Mapping[str, Result], ax: Any = None) -> Any:
     """Each named result's score, estimate and interval. An arrow marks an interval with no end."""
     ax = _axes(ax)
@@ -98,7 +119,7 @@ def scores(results: Mapping[str, Result], ax: Any = None) -> Any:
     ax.plot(estimate, rows, "o", color=COLOURS[0], label="bias-corrected estimate")
     ax.plot(value, rows, "x", color=COLOURS[1], label="TVS of the sample")
     ax.set_yticks(rows, [str(name)[-40:] for name in results], parse_math=False)
-    ax.set(xlabel="effective number of behaviours", ylim=(len(rows) - 0.5, -0.5))
+    ax.set(xlabel="TVS", ylim=(len(rows) - 0.5, -0.5))
     ax.legend(fontsize="small", ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     return ax
 

@@ -13,7 +13,15 @@ from temporal_vendi.episodes import Trajectories
 from temporal_vendi.extras import require
 from temporal_vendi.result import Result
 from temporal_vendi.storage import PathLike, replacing
-from temporal_vendi.summary import MOST_MODES, interval_text, number, settings_text, verdict
+from temporal_vendi.summary import (
+    DIFFERENCE,
+    MOST_MODES,
+    behaviours_text,
+    interval_text,
+    number,
+    settings_text,
+    verdict,
+)
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem;
@@ -34,17 +42,28 @@ def write_report(path: PathLike, outcome: Result | Comparison, episodes: Any) ->
     sets = list(episodes.values() if isinstance(episodes, Mapping) else episodes)
     results = dict(zip(outcome.names, outcome.sets, strict=True))
     scores = [
-        (name, f"{r.n:,}", number(r.value), number(r.estimate), interval_text(r))
+        (
+            name,
+            behaviours_text(r),
+            number(r.value),
+            number(r.estimate),
+            interval_text(r),
+            f"{r.n:,}",
+        )
         for name, r in results.items()
     ]
     body = [
         "<h1>Temporal Vendi Score</h1>",
-        _paragraph(
-            f"How many really different things each set does ({settings_text(outcome.sets[0])})."
-        ),
-        _table(("Set", "Episodes", "TVS", "Estimate (q=2)", "95% interval"), scores),
-        _image(partial(plots.scores, results), "Scores with intervals", 8, 1.2 + 0.4 * len(sets)),
+        _table(("Set", "Behaviours", "TVS", "Estimate (q=2)", "95% interval", "Episodes"), scores),
+        _paragraph(DIFFERENCE),
         *(_paragraph(verdict(pair, len(outcome.pairs))) for pair in outcome.pairs),
+        *map(_warning, outcome.warnings),
+        _image(partial(plots.scores, results), "Scores with intervals", 8, 1.2 + 0.4 * len(sets)),
+        _paragraph(
+            f"The settings are {settings_text(outcome.sets[0])}. A count does not depend on σ "
+            "where its curve below is flat, and a ranking does not where no curves cross."
+        ),
+        _image(partial(plots.profile, results), "The score against sigma", 8, 3.2),
     ]
     for (name, result), members in zip(results.items(), sets, strict=True):
         body += _section(name, result, members)
@@ -65,23 +84,38 @@ def _section(name: str, result: Result, episodes: Trajectories) -> list[str]:
         parts.append(_paragraph(f"State: {state}."))
     parts.append(_paragraph(result.advice))
     warnings = dict.fromkeys([*getattr(episodes, "warnings", ()), *result.warnings])
-    parts += [f'<p class="warning">Warning: {escape(text)}.</p>' for text in warnings]
-    if result.method != "exact":
-        return [*parts, _paragraph("Modes and plots need the similarity matrix: score a sample.")]
+    parts += map(_warning, warnings)
     images = [
-        _image(partial(plots.trajectories, result, episodes), "Trajectories coloured by mode"),
-        _image(partial(plots.similarity, result), "The similarity matrix, ordered by mode"),
-        _image(partial(plots.convergence, result), "The score against the number of episodes"),
+        _image(partial(plots.trajectories, result, episodes), "Trajectories coloured by mode")
     ]
+    if result.method == "exact":  # the others keep no similarity matrix
+        images += [
+            _image(partial(plots.similarity, result), "The similarity matrix, ordered by mode"),
+            _image(partial(plots.convergence, result), "The score against the number of episodes"),
+        ]
     modes = [
-        (k + 1, f"{mode.share:.1%}", f"{len(mode.episodes):,}", mode.representative)
+        (
+            k + 1,
+            f"{mode.share:.1%}",
+            f"{len(mode.episodes):,}",
+            f"{mode.stability:.0%}",
+            mode.representative,
+        )
         for k, mode in enumerate(result.modes[:MOST_MODES])
     ]
     parts.append(f'<div class="plots">{"".join(images)}</div>')
-    parts.append(_table(("Mode", "Share", "Episodes", "Representative episode (from 0)"), modes))
+    header = "Mode", "Share", "Episodes", "Stability", "Representative episode (from 0)"
+    parts.append(_table(header, modes))
     if len(result.modes) > MOST_MODES:
         parts.append(_paragraph(f"{len(result.modes) - MOST_MODES:,} smaller modes are in grey."))
+    if result.details:
+        notes = "".join(_paragraph(f"{text}.") for text in result.details)
+        parts.append(f"<details><summary>Numerical details</summary>{notes}</details>")
     return parts
+
+
+def _warning(text: str) -> str:
+    return f'<p class="warning">Warning: {escape(text)}.</p>'
 
 
 def _paragraph(text: str) -> str:

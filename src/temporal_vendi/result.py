@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from temporal_vendi import limits
+from temporal_vendi import diagnosis, limits
+from temporal_vendi.checks import check_positive
 from temporal_vendi.distances.base import Distance
-from temporal_vendi.modes import Mode, find_modes
+from temporal_vendi.methods import Outcome
+from temporal_vendi.modes import Mode
 from temporal_vendi.statistics import Overlap
+from temporal_vendi.timing import TIMINGS
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,7 @@ class Result:
 
     method: "exact", "stream", or an approximation: "sample" or "nystrom".
     error: for an approximation, how far the exact score may lie from `value`; otherwise 0.
+    warnings: what may make the result mislead, each with what to do about it.
     """
 
     value: float
@@ -33,9 +38,10 @@ class Result:
     error: float
     warnings: list[str]
     distance: Distance = field(repr=False)
-    _overlap: Overlap = field(repr=False)
-    _matrix: np.ndarray | None = field(repr=False)  # between distinct episodes
-    _index: np.ndarray = field(repr=False)
+    _outcome: Outcome = field(repr=False)
+    _index: np.ndarray = field(repr=False)  # each episode's row in the outcome's matrix
+    _rescorer: diagnosis.Rescorer = field(repr=False)
+    _unaligned: float = field(repr=False)
 
     def __float__(self) -> float:
         return self.value
@@ -49,7 +55,7 @@ class Result:
     @property
     def estimate(self) -> float:
         """The bias-corrected q = 2 score of the policy; inf if no two episodes are alike."""
-        return self._overlap.estimate
+        return self._outcome.overlap.estimate
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -61,10 +67,37 @@ class Result:
         """Whether more rollouts are needed."""
         return self._overlap.advice
 
-    @cached_property
+    @property
     def modes(self) -> list[Mode]:
-        """The groups of alike episodes, largest first."""
-        return find_modes(self._distinct_similarity(), self._index)
+        """The groups of episodes that are clearly apart, at any pace or phase; largest first."""
+        return self._rescorer.problem.grouping.modes
+
+    @property
+    def behaviours(self) -> float:
+        """The effective number of modes: one over the sum of their squared shares."""
+        return self._rescorer.problem.grouping.behaviours
+
+    @property
+    def behaviours_range(self) -> tuple[float, float]:
+        """The fewest and most behaviours that are counted when these episodes are resampled."""
+        low, high = self._rescorer.problem.grouping.doubt
+        return max(1.0, low * self.behaviours), high * self.behaviours
+
+    @property
+    def details(self) -> list[str]:
+        """Numerical notes that change nothing that matters."""
+        return self._pace_notes[1] + self._outcome.details
+
+    def profile(self, sigmas: Sequence[float] | None = None) -> diagnosis.Profile:
+        """TVS against sigma, as the arrays `sigma` and `tvs`, on a sample beyond 512 episodes.
+
+        sigmas: from an eighth of this result's to eight times it, when left out.
+        """
+        chosen = self.sigma * diagnosis.SIGMA_FACTORS if sigmas is None else list(sigmas)
+        for sigma in chosen:
+            check_positive("sigma", sigma)
+        values = [outcome.value for outcome in self._rescorer.over(chosen)]
+        return diagnosis.Profile(np.array(chosen, float), np.array(values))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: what is unbounded or undefined is None."""
@@ -81,15 +114,54 @@ class Result:
             "interval": [finite_or_none(end) for end in self.interval],
             "advice": self.advice,
             "warnings": list(self.warnings),
+            "details": self.details,
+            "behaviours": self.behaviours,
+            "behaviours_range": list(self.behaviours_range),
+            "modes": [vars(mode) | {"episodes": mode.episodes.tolist()} for mode in self.modes],
         }
 
+    @cached_property
+    def _overlap(self) -> Overlap:
+        problem = self._rescorer.problem
+        doubt = problem.grouping.doubt if problem.has_walls else (1.0, 1.0)
+        return replace(self._outcome.overlap, doubt=doubt)
+
+    @cached_property
+    def _by_timing(self) -> dict[str, float]:
+        """The score with and without pace, of a sample if there are many episodes."""
+        known = {self.timing: self.value} if self.n <= diagnosis.SAMPLE else {}
+        return {t: known.get(t) or self._rescorer.with_timing(t, diagnosis.SAMPLE) for t in TIMINGS}
+
+    @cached_property
+    def _pace_notes(self) -> tuple[list[str], list[str]]:
+        if self.timing == "ignore":
+            return [], []
+        try:
+            return diagnosis.pace_notes(self._unaligned, **self._by_timing)
+        except ValueError as error:
+            warnings, details = diagnosis.pace_notes(self._unaligned, self.value, self.value)
+            return warnings, [*details, f"there is no score for routes alone: {error}"]
+
+    @cached_property
+    def _warnings(self) -> list[str]:
+        found = self._rescorer.problem.warnings() + self._pace_notes[0]
+        found += diagnosis.unsure_warnings(*self.behaviours_range)
+        return list(dict.fromkeys(found + vars(self)["_given_warnings"]))
+
     def _distinct_similarity(self) -> np.ndarray:
-        if self._matrix is None:
+        if self._outcome.matrix is None:
             raise ValueError(
                 f'method "{self.method}" keeps no similarity matrix: score fewer episodes, '
                 'or pass method="exact"'
             )
-        return self._matrix
+        return self._outcome.matrix
+
+
+# Some warnings take a second score and the modes, so they wait until somebody reads them.
+Result.warnings = property(  # type: ignore[assignment]
+    lambda result: result._warnings,
+    lambda result, given: vars(result).update(_given_warnings=given),
+)
 
 
 def finite_or_none(value: float) -> float | None:

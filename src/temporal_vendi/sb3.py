@@ -44,7 +44,7 @@ class TVSCallback(BaseCallback):
         if isinstance(distance, str) and distance != "euclidean":
             raise ValueError(
                 f"distance {distance!r} would change at each evaluation: fit it once, as with "
-                "GraphDistance.fit(episodes), and pass that"
+                "AutoDistance.fit(episodes), and pass that"
             )
         self.env, self.distance, self.sigma, self.every = env, distance, sigma, every
         self._collecting: dict[str, Any] = {"episodes": episodes, "key": key, "dims": dims}

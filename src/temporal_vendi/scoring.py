@@ -4,20 +4,20 @@ import numpy as np
 
 from temporal_vendi import limits
 from temporal_vendi.checks import check_choice, check_order
+from temporal_vendi.diagnosis import Rescorer, unaligned
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.episodes import Trajectories
-from temporal_vendi.gak.band import lost_share
 from temporal_vendi.gak.engine import select_backend
 from temporal_vendi.gak.matrices import Similarities, log_matrix
 from temporal_vendi.methods import METHODS, choose_method
-from temporal_vendi.problem import Problem, pose
+from temporal_vendi.problem import Problem, pose, reading_warnings
 from temporal_vendi.result import Result
 from temporal_vendi.runtime import Runtime
 
 
 def score(
     trajectories: Trajectories,
-    distance: DistanceLike = "graph",
+    distance: DistanceLike = "auto",
     sigma: float | None = None,
     band: float | None = 0.2,
     q: float = 2,
@@ -32,8 +32,8 @@ def score(
     """How many really different things the episodes do.
 
     trajectories: episodes of any lengths, each (T,) integer state ids or (T, d) states.
-    distance: "graph", "euclidean", "quasimetric", an (S, S) table indexed by state id, a
-        `Distance`, or a function from (n, ...) and (m, ...) states to (n, m) distances.
+    distance: "auto", "graph", "euclidean", "quasimetric", an (S, S) table indexed by state id,
+        a `Distance`, or a function from (n, ...) and (m, ...) states to (n, m) distances.
     sigma: the local kernel's bandwidth; calibrated by Eq. 7 when left out.
     band: the Sakoe-Chiba band as a share of the longer episode; None allows every alignment.
     q: the order of the Vendi score, from 0 to inf.
@@ -42,12 +42,14 @@ def score(
     progress: whether long work shows a bar on stderr; by default, only on a terminal.
     """
     runtime = checked_runtime(q, method, device, threads, progress)
-    return solve(pose(trajectories, distance, sigma, band, timing, seed), q, method, seed, runtime)
+    notes = [reading_warnings(trajectories)]
+    (problem,) = pose([trajectories], distance, sigma, band, timing, seed, notes)
+    return solve(problem, q, method, runtime)
 
 
 def log_gak(
     trajectories: Trajectories,
-    distance: DistanceLike = "graph",
+    distance: DistanceLike = "auto",
     sigma: float | None = None,
     band: float | None = 0.2,
     *,
@@ -59,9 +61,9 @@ def log_gak(
 ) -> np.ndarray:
     """(N, N) log GAK before normalisation; -inf where a pair has no alignment. See `score`."""
     runtime = Runtime(device, threads, progress)
-    problem = pose(trajectories, distance, sigma, band, timing, seed)
+    (problem,) = pose([trajectories], distance, sigma, band, timing, seed, [[]])
     limits.check_matrix_side(len(problem.episodes), "episodes for a matrix", "pass a sample")
-    gak = problem.kernel(runtime)
+    gak = problem.aligned().kernel(problem.sigma, runtime)
     return log_matrix(gak)[np.ix_(gak.index, gak.index)]
 
 
@@ -78,17 +80,11 @@ def checked_runtime(
     return runtime
 
 
-def solve(problem: Problem, q: float, method: str, seed: int, runtime: Runtime) -> Result:
-    gak = problem.kernel(runtime)
-    similarities = Similarities(gak)
-    method = choose_method(len(gak), q) if method == "auto" else method
-    outcome = METHODS[method](similarities, q, np.random.default_rng(seed))
-    warnings = problem.distance.warnings(problem.episodes)
-    if lost := lost_share(problem.episodes.lengths, problem.band):
-        warnings.append(
-            f"{100 * lost:.3g}% of episode pairs differ in length by more than the band, so they "
-            "have no alignment and count as wholly different"
-        )
+def solve(problem: Problem, q: float, method: str, runtime: Runtime) -> Result:
+    aligned = problem.aligned()
+    gak = aligned.kernel(problem.sigma, runtime)
+    chosen = choose_method(len(gak), q) if method == "auto" else method
+    outcome = METHODS[chosen](Similarities(gak), q, np.random.default_rng(problem.seed))
     return Result(
         value=outcome.value,
         n=len(problem.episodes),
@@ -96,11 +92,12 @@ def solve(problem: Problem, q: float, method: str, seed: int, runtime: Runtime) 
         sigma=problem.sigma,
         band=None if problem.band is None else float(problem.band),
         timing=problem.timing,
-        method=method,
+        method=chosen,
         error=float(outcome.error),
-        warnings=warnings + similarities.warnings() + outcome.warnings,
+        warnings=outcome.warnings,
         distance=problem.distance,
-        _overlap=outcome.overlap,
-        _matrix=outcome.matrix,
+        _outcome=outcome,
         _index=gak.index,
+        _rescorer=Rescorer(problem, q, method, runtime),
+        _unaligned=unaligned(aligned, problem.grouping.labels if problem.has_walls else None),
     )

@@ -60,14 +60,20 @@ def effective_number(values: np.ndarray, q: float) -> float:
     return math.exp(entropy) if entropy < 700 else math.inf
 
 
-def spectrum_warnings(values: np.ndarray, q: float) -> list[str]:
-    found = _amplification(values, q)
-    if values.min() < -_SIZEABLE_EIGENVALUE or _negative_mass(values) > _SIZEABLE_MASS:
-        found.append(
-            f"negative eigenvalues of K/N were clamped to 0 (the lowest is {values.min():.2g}, "
-            f"their sum {-_negative_mass(values):.2g}); orders below 2 feel this most"
-        )
-    return found
+def spectrum_notes(values: np.ndarray, q: float) -> tuple[list[str], list[str]]:
+    """Warnings and details. Clamping is a warning once the mass that it adds moves the score."""
+    found, mass = _amplification(values, q), _negative_mass(values)
+    if values.min() >= -_SIZEABLE_EIGENVALUE and mass <= _SIZEABLE_MASS:
+        return found, []
+    note = (
+        f"negative eigenvalues of K/N were clamped to 0 (the lowest is {values.min():.2g}, "
+        f"their sum {-mass:.2g})"
+    )
+    if (
+        mass if q < 2 else np.square(values[values < 0]).sum() / (values @ values)
+    ) < _SIZEABLE_MASS:
+        return found, [note]
+    return [*found, f"{note}: a wider band gives fewer, and orders from q=2 up feel them least"], []
 
 
 def _negative_mass(values: np.ndarray) -> float:

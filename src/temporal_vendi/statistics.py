@@ -16,11 +16,15 @@ _PRECISION = 0.1
 
 @dataclass(frozen=True)
 class Overlap:
-    """An estimate of theta from `n` episodes, and its variance."""
+    """An estimate of theta from `n` episodes, and its variance.
+
+    doubt: the factors by which the score could be lower and higher, had other modes been found.
+    """
 
     n: int
     mean: float
     variance: float
+    doubt: tuple[float, float] = (1.0, 1.0)
 
     @property
     def estimate(self) -> float:
@@ -34,7 +38,7 @@ class Overlap:
         # A rare behaviour that no episode showed leaves no trace in the variance.
         low = min(self.mean - reach, self.mean * max(0, 1 - _UNSEEN / self.n) ** 2)
         high = max(self.mean + reach, 2 * _UNSEEN / (self.n * (self.n - 1)))
-        return _score(high), _score(low)
+        return _score(high / self.doubt[0]), _score(low / self.doubt[1])
 
     @property
     def advice(self) -> str:
@@ -81,7 +85,7 @@ def p_value(a: Overlap, b: Overlap) -> float:
     """Two-sided, for equal theta in two independent sets. They need not take the same routes."""
     from scipy.special import stdtr
 
-    variance = a.variance + b.variance + _unseen_variance(a) + _unseen_variance(b)
+    variance = sum(s.variance + _unseen_variance(s) + _doubt_variance(s) for s in (a, b))
     if variance == 0:
         return 1.0
     return float(2 * stdtr(min(a.n, b.n) - 1, -abs(a.mean - b.mean) / math.sqrt(variance)))
@@ -90,6 +94,11 @@ def p_value(a: Overlap, b: Overlap) -> float:
 def _unseen_variance(sample: Overlap) -> float:
     """One more episode of a new kind would move theta by 2 theta / n."""
     return (2 * sample.mean / sample.n) ** 2
+
+
+def _doubt_variance(sample: Overlap) -> float:
+    """The farther end of the doubt counts as two standard deviations."""
+    return (max(abs(sample.mean / factor - sample.mean) for factor in sample.doubt) / 2) ** 2
 
 
 def _student_quantile(freedom: int) -> float:

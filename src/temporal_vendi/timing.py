@@ -10,9 +10,8 @@ _CHUNK = 64
 _STRIDES = 16
 
 
-def at_even_pace(episodes: Episodes, distance: Distance) -> Episodes:
-    """Every episode at the set's median length, made of its own states."""
-    length = max(2, round(float(np.median(episodes.lengths))))
+def at_even_pace(episodes: Episodes, distance: Distance, length: int) -> Episodes:
+    """Every episode at this length, made of its own states."""
     encoded = encode_episodes(episodes, distance)
     picks = [
         start + _even_picks(codes, distance, length)

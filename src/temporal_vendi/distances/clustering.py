@@ -11,8 +11,7 @@ _FEWEST_CENTRES = 4
 
 def sample_states(episodes: Episodes, count: int, rng: np.random.Generator) -> np.ndarray:
     """Up to `count` of the states, the same whatever order the episodes come in."""
-    sums = np.add.reduceat(episodes.states.reshape(episodes.offsets[-1], -1), episodes.offsets[:-1])
-    order = np.lexsort((*sums.T[:4], episodes.lengths))
+    order = episodes.fixed_order()
     ends = np.cumsum(episodes.lengths[order])
     picks = np.sort(rng.choice(ends[-1], min(count, ends[-1]), replace=False))
     episode = np.searchsorted(ends, picks, side="right")

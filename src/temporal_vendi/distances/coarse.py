@@ -60,4 +60,7 @@ class ClusteredDistance(Distance):
         return self.distance.between(self.centres[a], self.centres[b])
 
     def warnings(self, episodes: Episodes) -> list[str]:
-        return [f"an approximation: the states were clustered into {len(self.centres):,} cells"]
+        return [
+            f"an approximation: the states were clustered into {len(self.centres):,} cells. To see "
+            "its error, score a few episodes without clustering too"
+        ]

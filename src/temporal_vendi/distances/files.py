@@ -1,13 +1,16 @@
 """Fitted distances on disk, each with the sigma that goes with it."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from temporal_vendi.checks import check_positive
+from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.base import Distance
+from temporal_vendi.distances.chart import Chart
 from temporal_vendi.distances.coarse import ClusteredDistance
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.graph import GraphDistance
@@ -44,6 +47,10 @@ def load_distance(path: PathLike) -> Distance:
 
 def distance_arrays(distance: Distance) -> dict[str, Any]:
     # Exact types: a user's subclass would come back without its overrides.
+    if type(distance) is AutoDistance:
+        ground = distance.ground
+        inner = asdict(ground) if isinstance(ground, Chart) else _nested(ground)
+        return {"type": "auto", "variance": distance.variance, **inner}
     if type(distance) is GraphDistance:
         graph, edges = distance.graph, distance.moves.tocoo()
         scale = {} if graph.scale is None else {"scale": graph.scale}
@@ -67,8 +74,7 @@ def distance_arrays(distance: Distance) -> dict[str, Any]:
             arrays |= {f"weight_{k}": weight, f"bias_{k}": bias}
         return arrays | {"layers": len(distance.layers)}
     if type(distance) is ClusteredDistance:
-        inner = {f"inner_{key}": value for key, value in distance_arrays(distance.distance).items()}
-        return {"type": "clustered", "centres": distance.centres, **inner}
+        return {"type": "clustered", "centres": distance.centres, **_nested(distance.distance)}
     raise ValueError(
         f"only the library's own distances can be saved, not a {type(distance).__name__}"
     )
@@ -76,11 +82,11 @@ def distance_arrays(distance: Distance) -> dict[str, Any]:
 
 def distance_from(arrays: Mapping[str, np.ndarray]) -> Distance:
     match str(arrays["type"]):
+        case "auto":
+            ground = _graph(_inner(arrays)) if "inner_type" in arrays else _chart(arrays)
+            return AutoDistance(ground, float(arrays["variance"]))
         case "graph":
-            nodes = arrays["nodes"]
-            moves = csr_array((arrays["times"], tuple(arrays["edges"])), (len(nodes), len(nodes)))
-            graph = TransitionGraph(nodes, moves, arrays.get("scale"))
-            return GraphDistance(graph, float(arrays["radius"]))
+            return _graph(arrays)
         case "grid":
             return GridDistance(arrays["walkable"])
         case "table":
@@ -92,7 +98,26 @@ def distance_from(arrays: Mapping[str, np.ndarray]) -> Distance:
             layers = [(arrays[f"weight_{k}"], arrays[f"bias_{k}"]) for k in range(count)]
             return Quasimetric(layers, float(arrays["max_weight"]))
         case "clustered":
-            inner = {key[6:]: value for key, value in arrays.items() if key.startswith("inner_")}
-            return ClusteredDistance(distance_from(inner), arrays["centres"])
+            return ClusteredDistance(distance_from(_inner(arrays)), arrays["centres"])
         case other:
             raise ValueError(f"this release knows no {other!r} distance: upgrade temporal-vendi")
+
+
+def _graph(arrays: Mapping[str, np.ndarray]) -> GraphDistance:
+    nodes = arrays["nodes"]
+    moves = csr_array((arrays["times"], tuple(arrays["edges"])), (len(nodes), len(nodes)))
+    graph = TransitionGraph(nodes, moves, arrays.get("scale"))
+    return GraphDistance(graph, float(arrays["radius"]))
+
+
+def _chart(arrays: Mapping[str, np.ndarray]) -> Chart:
+    periods, centre, weights, axes = (arrays[k] for k in ("periods", "centre", "weights", "axes"))
+    return Chart(periods, centre, weights, axes, int(arrays["positions"]), arrays["faint"])
+
+
+def _nested(distance: Distance) -> dict[str, Any]:
+    return {f"inner_{key}": value for key, value in distance_arrays(distance).items()}
+
+
+def _inner(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {k.removeprefix("inner_"): v for k, v in arrays.items() if k.startswith("inner_")}

@@ -83,7 +83,8 @@ class GraphDistance(TableDistance):
             reading = "as unreachable" if exact else "by the straight line at the usual speed"
             found.append(
                 f"the observed transitions form {self._parts.max() + 1} groups that never meet; "
-                f"states in different groups are measured {reading}"
+                f"states in different groups are measured {reading}. If they can reach each other, "
+                "add episodes that do, or give a distance of your own"
             )
         if not exact:
             far = (_gaps(self.graph, episodes) > _FAR_RADII * max(self.radius, 1)).mean()
@@ -92,12 +93,16 @@ class GraphDistance(TableDistance):
                     f"{far:.0%} of the states lie far from all those that the graph distance was "
                     "fitted on, so differences there are missed; fit it on these episodes too"
                 )
-        if episodes.states.ndim == 2 and len(fixed := _fixed_within_episodes(episodes)):
-            found.append(
-                f"state dimensions {fixed.tolist()} differ between episodes but never change "
-                "within one; if they are a goal or a setting, not behaviour, leave them out"
-            )
-        return found
+        return found + fixed_dimension_warnings(episodes)
+
+
+def fixed_dimension_warnings(episodes: Episodes) -> list[str]:
+    if episodes.states.ndim == 1 or not len(fixed := _fixed_within_episodes(episodes)):
+        return []
+    return [
+        f"state dimensions {fixed.tolist()} differ between episodes but never change "
+        "within one; if they are a goal or a setting, not behaviour, leave them out"
+    ]
 
 
 def _gaps(graph: TransitionGraph, episodes: Episodes) -> np.ndarray:

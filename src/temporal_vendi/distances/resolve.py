@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from temporal_vendi.checks import check_choice
+from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.base import Distance, FunctionDistance
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.graph import GraphDistance
@@ -14,7 +15,7 @@ from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.episodes import Episodes
 
 DistanceLike = str | Distance | Callable[[np.ndarray, np.ndarray], ArrayLike] | ArrayLike
-NAMED_DISTANCES = ("graph", "euclidean", "quasimetric")
+NAMED_DISTANCES = ("auto", "graph", "euclidean", "quasimetric")
 
 
 def resolve_distance(distance: DistanceLike, episodes: Episodes, seed: int) -> Distance:
@@ -22,6 +23,8 @@ def resolve_distance(distance: DistanceLike, episodes: Episodes, seed: int) -> D
         return distance
     if isinstance(distance, str):
         check_choice("a named distance", distance, NAMED_DISTANCES)
+        if distance == "auto":
+            return AutoDistance.fit(episodes, seed)
         if distance == "graph":
             return GraphDistance.fit(episodes, seed=seed)
         if distance == "quasimetric":

@@ -16,6 +16,7 @@ _LONGEST_STAY = 4  # in one cell, as a multiple of the median stay
 _STATES_PER_CELL = 8
 _SAMPLE_PER_CELL = 64
 _MOST_LATTICE_STATES = 4096
+_LONGEST_LATTICE_STEP = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +66,16 @@ def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
             units[dimension] = gaps.min()
             if np.abs(gaps / gaps.min() - np.round(gaps / gaps.min())).max() > 1e-2:
                 return False
+    episodes = _without_pauses(episodes)
     starts = episodes.step_starts()
     steps = np.abs(episodes.states[starts + 1] - episodes.states[starts]) / units
     if not len(starts) or steps.max() < 1.5:
         return True
-    # Copies of one episode do not count: a deterministic agent repeats continuous states too.
-    return 2 * len(states) <= len(episodes.distinct()[0].states)
+    # Pauses and copies of one episode do not count, for continuous states recur in those too.
+    if 2 * len(states) > len(episodes.distinct()[0].states):
+        return False
+    # Rounded measurements recur as well, but a fine lattice never joins up into one ground.
+    return bool(np.median(steps.max(axis=1)) <= _LONGEST_LATTICE_STEP)
 
 
 def _without_pauses(episodes: Episodes) -> Episodes:

@@ -24,11 +24,14 @@ class Similarities:
         self.gak = gak
         self._clipped = 0
         self._largest = 1.0
+        self._squares = self._excess = 0.0
 
     def lower_tiles(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[Tile]:
         for row_span, column_span, block in self.gak.lower_tiles(rows, columns, normalised=True):
             self._clipped += int((block > 1 + 1e-6).sum())
             self._largest = max(self._largest, float(block.max()))
+            self._squares += float(np.vdot(block, block))
+            self._excess += float((np.square(block[block > 1]) - 1).sum())
             yield row_span, column_span, np.minimum(block, 1, out=block)
 
     def among(self, episodes: np.ndarray) -> np.ndarray:
@@ -46,11 +49,15 @@ class Similarities:
             matrix[columns, rows] += block.T
         return matrix
 
-    def warnings(self) -> list[str]:
+    def notes(self) -> tuple[list[str], list[str]]:
+        """Warnings and details. Clipping is a warning once it moves the sum of K^2 by 1%."""
         if not self._clipped:
-            return []
-        return [
+            return [], []
+        note = (
             f"{self._clipped:,} similarities between distinct episodes exceeded 1 (up to "
             f"{self._largest:.4g}) and were clipped: the banded kernel is not exactly positive "
             "semi-definite"
-        ]
+        )
+        if self._excess < 0.01 * self._squares:
+            return [], [note]
+        return [f"{note}. A wider band, or none, clips less"], []

@@ -18,7 +18,10 @@ def split_at_flags(
     repeated = np.append(terminals[:-1] & terminals[1:], False) & ~timeouts
     ends = (terminals & ~repeated) | timeouts
     if repeated.any():
-        warnings.append("end flags on consecutive rows were read as the end of one episode")
+        warnings.append(
+            "end flags on consecutive rows were read as the end of one episode: if they are "
+            "episodes of one step, store an episode number"
+        )
         if timeouts.any():  # as in antmaze, where the agent walks on through the goal
             ends[:-1] &= timeouts[:-1] | _jumps(np.diff(states, axis=0), ~ends[:-1], 2.0)
     stops = np.flatnonzero(ends) + 1
@@ -28,7 +31,10 @@ def split_at_flags(
     if next_states is not None:
         episodes = list(map(np.vstack, zip(episodes, next_states[stops - 1], strict=True)))
     if len(tail):
-        warnings.append(f"the last {len(tail):,} rows are an unfinished episode and were left out")
+        warnings.append(
+            f"the last {len(tail):,} rows are an unfinished episode and were left out: to keep "
+            "them, flag the last row as an end"
+        )
     return episodes, warnings
 
 

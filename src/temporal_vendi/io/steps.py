@@ -172,7 +172,10 @@ def _rows_by_episode(
         skips = same_episode & (gaps > gaps[same_episode].min())
         if skips.any():
             place = table.where(order[skips.argmax() + 1])
-            warnings.append(f"steps are missing in {skips.sum():,} places, first before {place}")
+            warnings.append(
+                f"steps are missing in {skips.sum():,} places, first before {place}: check that "
+                "no rows were lost"
+            )
     return np.split(order, np.flatnonzero(~same_episode) + 1), warnings
 
 

@@ -1,0 +1,87 @@
+"""The default distance: one scale for all states, on which `arrangement` lays episodes out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from temporal_vendi.distances.base import Distance
+from temporal_vendi.distances.chart import Chart
+from temporal_vendi.distances.cleaning import without_repeats, without_spikes
+from temporal_vendi.distances.dimensions import are_positions
+from temporal_vendi.distances.graph import GraphDistance
+from temporal_vendi.distances.landmarks import Landmarks
+from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
+from temporal_vendi.modes import curves
+from temporal_vendi.modes.signatures import typical
+
+TICKS = curves.POINTS  # L of Eq. 7: the length of a behaviour's median episode
+USUAL = TICKS / 3  # d of Eq. 7: two moments of an episode are this many ticks apart on average
+_SAMPLE = 256
+
+
+class AutoDistance(Distance):
+    """Squared distances on a chart of the states, in units of how far an episode moves.
+
+    Two states of one episode are `USUAL` apart on average. Scoring adds a wall between the
+    behaviours that the scored episodes show, which `pairwise` knows nothing of. Make one with
+    `fit`, to score several sets on one scale.
+    """
+
+    symmetric = True
+
+    def __init__(self, ground: Chart | GraphDistance, variance: float) -> None:
+        """`ground` is a graph for state ids. `variance` is an episode's usual one on it."""
+        self.ground, self.variance = ground, variance
+        if isinstance(ground, Chart):
+            self.positions = ground.positions
+        else:
+            nodes = np.arange(len(ground.table))
+            self._nodes = Landmarks.fit(ground, nodes).points(nodes)
+            self.positions = self._nodes.shape[1]
+
+    @classmethod
+    def fit(cls, trajectories: Trajectories, seed: int = 0) -> AutoDistance:
+        """`seed` picks the episodes that are looked at, when there are more than 256."""
+        return cls.fit_sets([as_episodes(trajectories)], seed)
+
+    @classmethod
+    def fit_sets(cls, sets: Sequence[Episodes], seed: int) -> AutoDistance:
+        """The set that moves most gives the unit, so that no partner raises another's score."""
+        samples = [cleaned(episodes.sample(_SAMPLE, seed))[0] for episodes in sets]
+        pooled = Episodes.pack([episode for sample in samples for episode in sample])
+        if pooled.states.ndim == 1 and not are_positions(pooled):
+            fitted = cls(GraphDistance.fit([episode for part in sets for episode in part]), 0)
+        else:
+            fitted = cls(Chart.fit(pooled), 0)
+        variances = []
+        for sample in samples:
+            points = sample.with_states(fitted._points(sample.states))
+            variances.append(typical([curves.variance(curves.active_part(e)) for e in points]))
+        fitted.variance = max(variances)
+        return fitted
+
+    def encode(self, states: np.ndarray) -> np.ndarray:
+        points = self._points(states)
+        points *= np.sqrt(USUAL / (2 * self.variance)) if self.variance else 1
+        return points
+
+    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        from scipy.spatial.distance import cdist
+
+        return cdist(a, b, "sqeuclidean")
+
+    def _points(self, states: np.ndarray) -> np.ndarray:
+        if isinstance(self.ground, Chart):
+            return self.ground.points(states)
+        return self._nodes[self.ground.encode(states)]
+
+
+def cleaned(episodes: Episodes) -> tuple[Episodes, list[str]]:
+    """The episodes without wild values and repeated rows, and warnings that name the former."""
+    if episodes.states.ndim == 1 and are_positions(episodes):
+        column, warnings = cleaned(episodes.with_states(episodes.states[:, None]))
+        return column.with_states(column.states[:, 0]), warnings
+    episodes, warnings = without_spikes(episodes)
+    return without_repeats(episodes), warnings

@@ -1,0 +1,104 @@
+"""Two descriptions of each episode: its path, free of pace, and its gait, free of phase."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from temporal_vendi.modes import curves
+
+_VARIANCE_FLOOR = 0.1  # of the mean variance: directions with less barely count in a gait
+_POSTURE_WEIGHT = 0.25
+_SETTLING = 8  # an episode's first eighth is left out of its gait
+_CHUNK = 2048
+_LAG_SAMPLE = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Signatures:
+    """A row for each of N episodes.
+
+    paths: (N, POINTS, d). extents: (N,) root-mean-square distances from an episode's own mean.
+    strides: (N,) the ground that a step covers. cyclic: (N,) bool.
+    rhythms: (N, m) the matrix logarithm of the covariance of states and steps.
+    postures: (N, d) mean states, on the scale of `rhythms`.
+    """
+
+    paths: np.ndarray
+    extents: np.ndarray
+    strides: np.ndarray
+    cyclic: np.ndarray
+    rhythms: np.ndarray
+    postures: np.ndarray
+
+    @property
+    def gaits(self) -> np.ndarray:
+        return np.hstack([self.rhythms, self.postures])
+
+
+def typical(values: Sequence[float] | np.ndarray) -> float:
+    """The upper quartile, which neither a still majority nor one diverged episode decides."""
+    return float(np.quantile(values, 0.75, method="lower") or np.max(values))
+
+
+def describe(points: list[np.ndarray], positions: int) -> Signatures:
+    """Each episode is (T, d) float32 coordinates, in which straight lines are distances.
+
+    Those after the first `positions` are velocities, which would bring pace back into a path.
+    """
+    places = (np.ascontiguousarray(episode[:, :positions]) for episode in points)
+    active = [curves.active_part(episode) for episode in places]
+    paths = np.empty((len(active), curves.POINTS, positions), np.float32)
+    strides = np.empty(len(active))
+    for k, episode in enumerate(active):
+        paths[k], way = curves.even_path(episode)
+        strides[k] = way / len(episode)
+    variances = np.array([curves.variance(episode) for episode in active])
+    cyclic = np.array([curves.is_cyclic(episode) for episode in active])
+    settled = [episode[len(episode) // _SETTLING :] for episode in points]
+    return Signatures(paths, np.sqrt(variances), strides, cyclic, *_gaits(settled))
+
+
+def _gaits(episodes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Logarithms make twice the amplitude one same difference, for a gentle gait or a wild one."""
+    sample = episodes[:: 1 + len(episodes) // _LAG_SAMPLE]
+    lag, width = _lag(sample), episodes[0].shape[1]
+    variance = typical([curves.variance(episode) for episode in sample]) or 1.0
+    step_variance = typical([_moved(episode, lag) for episode in sample]) or 1.0
+    units = np.sqrt(np.repeat([variance, step_variance], width) / width)
+    rows, columns = np.triu_indices(2 * width)
+    weights = np.where(rows == columns, 1, np.sqrt(2)) / (2 * np.sqrt(2 * width))
+    rhythms = np.empty((len(episodes), len(rows)), np.float32)
+    for first in range(0, len(episodes), _CHUNK):
+        moments = np.array([_covariance(e, lag) for e in episodes[first : first + _CHUNK]])
+        values, axes = np.linalg.eigh(moments / np.outer(units, units))
+        logs = (axes * np.log(values.clip(0) + _VARIANCE_FLOOR)[:, None]) @ axes.mT
+        rhythms[first : first + _CHUNK] = logs[:, rows, columns] * weights
+    means = np.concatenate([curves.window_means(episode, 1) for episode in episodes])
+    return rhythms, (_POSTURE_WEIGHT * means / np.sqrt(variance)).astype(np.float32)
+
+
+def _lag(episodes: list[np.ndarray]) -> int:
+    """The steps that it takes to move about an eighth of a cycle, whatever the sampling rate."""
+    enough = sum(curves.variance(episode) for episode in episodes) / 2
+    lag, longest = 1, np.median([len(episode) for episode in episodes]) // 4
+    while lag < longest and sum(_moved(episode, lag) for episode in episodes) < enough:
+        lag += 1 + lag // 4
+    return lag
+
+
+def _ends(episode: np.ndarray, lag: int) -> tuple[np.ndarray, np.ndarray]:
+    lag = min(lag, len(episode) // 2)
+    return episode[: len(episode) - lag], episode[lag:]
+
+
+def _moved(episode: np.ndarray, lag: int) -> float:
+    before, after = _ends(episode, lag)
+    return float(np.square(after - before).sum() / len(before))
+
+
+def _covariance(episode: np.ndarray, lag: int) -> np.ndarray:
+    before, after = _ends(episode, lag)
+    both = np.concatenate([(before + after) / 2, after - before], axis=1, dtype=np.float64)
+    both -= both.mean(axis=0)
+    return both.T @ both / len(both)

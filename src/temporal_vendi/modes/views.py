@@ -1,0 +1,143 @@
+"""The two ways to compare episodes, by path and by gait, and the groups that each separates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+
+from temporal_vendi.distances.clustering import nearest
+from temporal_vendi.modes.curves import warped_gaps
+from temporal_vendi.modes.separation import FEWEST, separation
+from temporal_vendi.modes.signatures import Signatures
+
+# Routes often fan out evenly, and chance leaves gaps in a fan. Gaits scatter round a centre.
+_PATH_DEVIATIONS = 5.0
+_GAIT_DEVIATIONS = 3.5
+_PATH_FLOOR = 0.025  # of an episode's extent
+_GAIT_FLOOR = 0.1  # about a tenth more amplitude
+_RETRACED = 0.4  # of its extent: an episode with another this near is on a route
+
+Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """How the n sampled episodes of a set of N compare.
+
+    gaps: (n, n). floors: (n,) the least gap that matters. sizes: (n,) a gap that is plain even
+    with no repeats to go by. blind: (n,) bool, where this view would see only pace or phase.
+    features: (N, m), whose distances are close to the gaps. measure: the gaps of any pairs of N.
+    """
+
+    gaps: np.ndarray
+    floors: np.ndarray
+    sizes: np.ndarray
+    blind: np.ndarray
+    deviations: float
+    features: np.ndarray
+    measure: Measure
+
+    def split(self, members: np.ndarray, strictness: float) -> list[np.ndarray]:
+        """These sampled episodes in groups, every two of which are apart."""
+        from scipy.cluster.hierarchy import fcluster, linkage
+
+        if len(members) == 1 or self.blind[members].all():
+            return [members]
+        gaps = self.gaps[np.ix_(members, members)]
+        tree = linkage(gaps[np.triu_indices(len(members), 1)], "average")
+        if len(members) < FEWEST:
+            labels = fcluster(tree, strictness * self.sizes[members].max(), "distance")
+            return [members[labels == label] for label in np.unique(labels)]
+        # Eight routes are no two clear halves, so a split also stands when one below it does.
+        branches = [[member] for member in members[:, None]]
+        for first, second in tree[:, :2].astype(int).tolist():
+            groups = branches[first] + branches[second]
+            whole = len(groups) == 2 and not self._apart(groups[0], groups[1], strictness)
+            branches.append([np.concatenate(groups)] if whole else groups)
+        return self._merged(branches[-1], strictness)
+
+    def assign(self, episodes: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
+        """For each of these episodes, the group with its nearest member. All index the N."""
+        gaps = []
+        for group in groups:
+            closest = group[nearest(self.features[episodes], self.features[group])]
+            gaps.append(self.measure(episodes, closest))
+        return np.argmin(gaps, axis=0)
+
+    def _merged(self, groups: list[np.ndarray], strictness: float) -> list[np.ndarray]:
+        """Join the nearest two groups that are not apart, until none is left."""
+        joinable = np.full((len(groups), len(groups)), np.inf)
+
+        def test(i: int, k: int) -> None:
+            if not self._apart(groups[i], groups[k], strictness):
+                joinable[i, k] = self.gaps[np.ix_(groups[i], groups[k])].mean()
+
+        for pair in combinations(range(len(groups)), 2):
+            test(*pair)
+        left = set(range(len(groups)))
+        while np.isfinite(joinable.min()):
+            kept, gone = divmod(int(joinable.argmin()), len(groups))
+            groups[kept] = np.concatenate([groups[kept], groups[gone]])
+            left.remove(gone)
+            joinable[[kept, gone]] = joinable[:, [kept, gone]] = np.inf
+            for other in left - {kept}:
+                test(kept, other)
+        return [groups[k] for k in sorted(left)]
+
+    def _apart(self, first: np.ndarray, second: np.ndarray, strictness: float) -> bool:
+        small, large = sorted((first, second), key=len)
+        if len(small) + len(large) < FEWEST:
+            return False
+        if all(2 * np.count_nonzero(self.blind[group]) > len(group) for group in (small, large)):
+            return False
+        floor = max(self.floors[group].sum() / len(group) for group in (small, large))
+        found = separation(self.gaps, small, large, floor, self.deviations)
+        if 0 < found < strictness and len(small) > 2 and 2 * len(large) >= 3 * len(small):
+            # Two behaviours that could not be told apart must not swallow a third by their width.
+            order = self.gaps[np.ix_(small, large)].sum(axis=0).argsort()
+            half = large[order[: max(len(small), len(large) // 2)]]
+            found = separation(self.gaps, small, half, floor, self.deviations)
+        return found >= strictness
+
+
+def views(signatures: Signatures, sample: np.ndarray) -> tuple[View, View]:
+    """The path view and the gait view of the episodes at `sample`."""
+    paths, gaits = signatures.paths, signatures.gaits
+    extents, cyclic = signatures.extents[sample], signatures.cyclic[sample]
+    by_path, by_gait = partial(warped_gaps, paths), partial(_straight_gaps, gaits)
+    path_gaps = _all_gaps(by_path, sample)
+    neighbour = (path_gaps + np.diag(np.full(len(sample), np.inf))).min(axis=1)
+    ones = np.ones(len(sample))
+    return (
+        View(
+            gaps=path_gaps,
+            floors=np.maximum(_PATH_FLOOR * extents, signatures.strides[sample] / 2),
+            sizes=extents / 2,
+            blind=cyclic,
+            deviations=_PATH_DEVIATIONS,
+            features=paths.reshape(len(paths), -1),
+            measure=by_path,
+        ),
+        View(
+            gaps=_all_gaps(by_gait, sample),
+            floors=_GAIT_FLOOR * ones,
+            sizes=ones / 2,
+            blind=~cyclic & (neighbour <= _RETRACED * extents),
+            deviations=_GAIT_DEVIATIONS,
+            features=gaits,
+            measure=by_gait,
+        ),
+    )
+
+
+def _straight_gaps(features: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(features[first] - features[second], axis=1)
+
+
+def _all_gaps(measure: Measure, sample: np.ndarray) -> np.ndarray:
+    gaps = np.zeros((len(sample), len(sample)))
+    for row in range(1, len(sample)):
+        gaps[row, :row] = measure(np.full(row, sample[row]), sample[:row])
+    return gaps + gaps.T
