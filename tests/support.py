@@ -36,3 +36,39 @@ def route(k, length, rng, noise=0.01):
 def routes(count, episodes=64, length=40, seed=0, noise=0.01):
     rng = np.random.default_rng(seed)
     return [route(k % count, length, rng, noise) for k in range(episodes)]
+
+
+def bend(size, rng, length=40, noise=0.04):
+    """(length, 2) from (0, 0) to (0, 10), bulging sideways by `size`."""
+    t = np.linspace(0, 1, length)
+    return np.c_[size * np.sin(np.pi * t), 10 * t] + rng.normal(0, noise, (length, 2))
+
+
+def bends(sizes, rng, episodes=32, **options):
+    """Routes as a person repeats them: no two have quite the same size."""
+    chosen = [sizes[k % len(sizes)] + rng.normal(0, 0.1) for k in range(episodes)]
+    return [bend(size, rng, **options) for size in chosen]
+
+
+def gait(period, rng, length=200, size=1.0):
+    """(length, 3) round one loop, from any phase. A negative period goes the other way."""
+    phase = 2 * np.pi * (np.arange(length) / period + rng.random())
+    loop = np.c_[np.sin(phase), np.cos(phase), np.sin(2 * phase)]
+    return size * loop + rng.normal(0, 0.05, loop.shape)
+
+
+def gaits(periods, rng, episodes=32, **options):
+    return [gait(periods[k % len(periods)], rng, **options) for k in range(episodes)]
+
+
+def walks(rng, episodes=16, length=200, width=2, step=0.3):
+    return list(rng.normal(0, step, (episodes, length, width)).cumsum(axis=1))
+
+
+def groups(result):
+    return {frozenset(mode.episodes.tolist()) for mode in result.modes}
+
+
+def in_turn(count, episodes):
+    """The groups of episodes that were made by taking `count` behaviours in turn."""
+    return {frozenset(range(k, episodes, count)) for k in range(count)}

@@ -43,6 +43,29 @@ def test_it_says_when_pace_drives_the_score(tvs):
     assert "pace drives" not in tvs("score", EXAMPLE)
 
 
+def test_it_leads_with_the_behaviours_and_the_score(tvs):
+    _, behaviours, score, difference, *_ = map(str.split, tvs("score", EXAMPLE).splitlines())
+    assert (behaviours[:2], score[0]) == (["behaviours", "2.57"], "TVS")
+    assert {"Behaviours", "TVS"} <= set(difference)
+
+
+def test_python_gets_the_warnings_of_the_command(tvs):
+    rng = np.random.default_rng(0)
+    paces = [route(0, rng.integers(30, 61), rng) for _ in range(32)]
+    paces[3][9, 1] = 1e4
+    np.savez("paces.npz", *paces)
+    printed = tvs("score", "paces.npz", "--json")["warnings"]
+    assert len(printed) == 3  # from reading, from the distance and about pace
+    assert tv.score(tv.load("paces.npz")).warnings == printed
+    assert tv.compare([tv.load("paces.npz"), routes(2)]).sets[0].warnings == printed
+
+
+def test_a_report_without_the_matrix_still_has_the_modes(tvs, tmp_path):
+    printed = tvs("score", EXAMPLE, "--method", "stream", "--report", "r.html", "--json")
+    assert [len(mode["episodes"]) for mode in printed["modes"]] == [33, 19, 12]
+    assert "Trajectories coloured by mode" in (tmp_path / "r.html").read_text()
+
+
 def test_compare_writes_a_self_contained_escaped_report(tvs, tmp_path):
     name = "<img src=x> $\\bad$.npz"
     np.savez(name, *routes(1))
@@ -55,7 +78,7 @@ def test_compare_writes_a_self_contained_escaped_report(tvs, tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert "&lt;img src=x&gt;" in page
     assert "<img src=x" not in page
-    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 7
+    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * 8
 
 
 @pytest.mark.parametrize(

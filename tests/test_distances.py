@@ -30,8 +30,9 @@ def test_the_graph_of_discrete_states_is_the_exact_search(scale):
 
 @pytest.mark.parametrize("length", [12, 40, 200])
 @pytest.mark.parametrize("count", [1, 2, 4])
-def test_separate_routes_are_counted_without_set_up(count, length):
-    assert tv.score(routes(count, length=length)).value == pytest.approx(count, rel=0.08)
+@pytest.mark.parametrize("distance", ["auto", "graph"])
+def test_separate_routes_are_counted_without_set_up(distance, count, length):
+    assert tv.score(routes(count, length=length), distance).value == pytest.approx(count, rel=0.08)
 
 
 def test_waiting_at_the_goal_adds_no_routes():
@@ -120,6 +121,8 @@ def test_saved_distances_come_back_with_their_sigma(tmp_path, quasimetric):
     paths = [route(k, 20, np.random.default_rng(k)) for k in range(4)]
     ids = [[0, 3, 6], [0, 3, 3]]
     for episodes, distance in [
+        (paths, "auto"),
+        (ids, "auto"),
         (paths, "graph"),
         (paths, "euclidean"),
         (paths, quasimetric[0]),

@@ -96,11 +96,17 @@ def test_warnings_appear_only_when_due():
     assert tv.score([[0, 1, 2], [0, 1, 3]], TABLE, 2.0).warnings == []
     (lost,) = tv.score([[0] * 5, [0] * 5, [0] * 9], TABLE, 2.0).warnings
     assert lost.startswith("66.7% of episode pairs")
-    clipped, negative = tv.score(
-        [[0, 1, 2, 3], [0, 1, 1, 2, 3], [0, 1, 2, 2, 3]], TABLE, 10
-    ).warnings
+    uneven = [[0, 1, 2, 3], [0, 1, 1, 2, 3], [0, 1, 2, 2, 3]]
+    clipped, negative = tv.score([*uneven, [0, 1, 2, 3, 3, 3]], TABLE, 10, q=1).warnings[-2:]
     assert "clipped" in clipped
     assert "negative eigenvalues" in negative
+
+
+def test_numerical_notes_that_change_nothing_are_details():
+    rng = np.random.default_rng(0)
+    result = tv.score([route(k % 3, rng.integers(38, 42), rng) for k in range(64)], "graph")
+    assert result.warnings == []
+    assert "clipped" in result.details[0]
 
 
 def test_an_agent_that_never_moves_does_one_thing():

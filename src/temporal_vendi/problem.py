@@ -104,15 +104,15 @@ def pose(
         check_positive("sigma", sigma)
     parts = [as_episodes(episodes) for episodes in sets]
     pooled = parts[0] if len(parts) == 1 else Episodes.pack([e for part in parts for e in part])
-    shared = []
     if isinstance(distance, str) and distance == "auto":
-        resolved: Distance = (fitted := AutoDistance.fit_sets(parts, seed))
-        if sigma is not None and fitted.variance:
-            shared = _sigma_warnings(sigma, calibrate(pooled, fitted).sigma)
+        resolved: Distance = AutoDistance.fit_sets(parts, seed)
     else:
         resolved = resolve_distance(distance, pooled, seed)
     if sigma is None:
         sigma = resolved.sigma or calibrate(pooled, resolved, seed=seed).sigma
+    shared = []
+    if isinstance(resolved, AutoDistance) and resolved.variance:
+        shared = _sigma_warnings(sigma, calibrate(pooled, resolved).sigma)
     length = max(2, round(float(np.median(pooled.lengths))))
     return [
         Problem(part, resolved, float(sigma), band, timing, seed, length, own + shared)

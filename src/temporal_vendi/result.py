@@ -15,6 +15,7 @@ from temporal_vendi.checks import check_positive
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.methods import Outcome
 from temporal_vendi.modes import Mode
+from temporal_vendi.modes.separation import FEWEST
 from temporal_vendi.statistics import Overlap
 from temporal_vendi.timing import TIMINGS
 
@@ -145,7 +146,8 @@ class Result:
     @cached_property
     def _warnings(self) -> list[str]:
         found = self._rescorer.problem.warnings() + self._pace_notes[0]
-        found += diagnosis.unsure_warnings(*self.behaviours_range)
+        if self.n >= FEWEST:  # the advice already asks for more than that
+            found += diagnosis.unsure_warnings(*self.behaviours_range)
         return list(dict.fromkeys(found + vars(self)["_given_warnings"]))
 
     def _distinct_similarity(self) -> np.ndarray:

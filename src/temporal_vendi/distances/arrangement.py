@@ -19,7 +19,7 @@ from temporal_vendi.episodes import Episodes, distinct_states
 from temporal_vendi.modes import Grouping, curves
 
 _WALL = 3 * USUAL  # leaves two behaviours a similarity of 0.03 at most, at the calibrated sigma
-_SAME_PACE = 0.1  # repeats of a behaviour differ by about this much in length
+_SAME_PACE = 0.07  # repeats of a behaviour differ by about this much in length
 _MOST_TICKS = 32 * TICKS
 _CHART_SAMPLE = 256
 _EXACT_STATES = 2048  # up to here the kernel builds a table of the states as they are
@@ -89,14 +89,14 @@ class Arrangement:
         return places.astype(np.float32)
 
     def _rhythms(self) -> np.ndarray:
-        """(N, m) how each gait differs from its mode's mean; a factor of e in size is `USUAL`."""
+        """(N, m) how each gait differs from its mode's mean. Twice the size is USUAL / 4."""
         labels, cyclic = self.grouping.labels, self.grouping.cyclic
         if not cyclic.any():
             return np.zeros((len(labels), 0), np.float32)
         rhythms = self.grouping.rhythms * cyclic[labels, None]
         for label in np.flatnonzero(cyclic):
             rhythms[labels == label] -= rhythms[labels == label].mean(axis=0)
-        return rhythms @ principal_axes(rhythms) * np.float32(np.sqrt(USUAL))
+        return rhythms @ principal_axes(rhythms) * np.float32(np.sqrt(USUAL / 2))
 
     def _in_cells(self, episodes: Episodes) -> np.ndarray:
         """Many states move to nearby centres, so that one table serves every pair of episodes."""
@@ -115,7 +115,7 @@ class Arrangement:
             for label in shared[:_MOST_MODES_COMPARED]
         ]
         if all(
-            np.square(a[:, None] - b).sum(axis=2).min() < _WALL for a, b in combinations(routes, 2)
+            np.square(a[:, None] - b).sum(axis=2).min() < USUAL for a, b in combinations(routes, 2)
         ):
             return []
         return [

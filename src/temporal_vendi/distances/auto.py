@@ -17,16 +17,18 @@ from temporal_vendi.modes import curves
 from temporal_vendi.modes.signatures import typical
 
 TICKS = curves.POINTS  # L of Eq. 7: the length of a behaviour's median episode
-USUAL = TICKS / 3  # d of Eq. 7: two moments of an episode are this many ticks apart on average
+USUAL = TICKS / 3  # d of Eq. 7, in ticks: the mean time between two moments of an episode
+# The squared distance that counts as USUAL, in an episode's variances. As in Eq. 7, it gives two
+# random walks a similarity of about one half.
+_UNIT = 4
 _SAMPLE = 256
 
 
 class AutoDistance(Distance):
     """Squared distances on a chart of the states, in units of how far an episode moves.
 
-    Two states of one episode are `USUAL` apart on average. Scoring adds a wall between the
-    behaviours that the scored episodes show, which `pairwise` knows nothing of. Make one with
-    `fit`, to score several sets on one scale.
+    Scoring adds a wall between the behaviours that the scored episodes show, which `pairwise`
+    knows nothing of. Make one with `fit`, to score several sets on one scale.
     """
 
     symmetric = True
@@ -64,7 +66,7 @@ class AutoDistance(Distance):
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         points = self._points(states)
-        points *= np.sqrt(USUAL / (2 * self.variance)) if self.variance else 1
+        points *= np.sqrt(USUAL / (_UNIT * self.variance)) if self.variance else 1
         return points
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:

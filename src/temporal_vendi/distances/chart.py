@@ -71,8 +71,8 @@ class Chart:
         if not len(self.faint):
             return []
         return [
-            f"state dimensions {listed(self.faint.tolist())} are under a thousandth the size of "
-            "the larger ones and count for little: rescale them if they are behaviour"
+            f"state dimensions {listed(self.faint.tolist())} only drift, by under a hundredth "
+            "of the larger ones, and count for little: rescale them if they are behaviour"
         ]
 
 

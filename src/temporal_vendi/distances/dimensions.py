@@ -7,12 +7,13 @@ import numpy as np
 from temporal_vendi.episodes import Episodes
 
 _STILL = 0.05  # the share of its variance that a mere offset has within episodes
-_MOST_MAGNIFIED = 100
+_MOST_MAGNIFIED = 30
 _LOST = 0.1  # a dimension with less than this of the usual weight gets a warning
 _LAGS = 4
 _PROFILE = 16
 _STEP_SIZES = 12
 _RATE_SAMPLE = 4096
+_RATES_PER_EPISODE = 50
 _FEWEST_RATES = 32
 _MOST_FOR_RATES = 1024  # dimensions, as every pair of them is tried
 
@@ -51,13 +52,16 @@ def turn_periods(episodes: Episodes) -> np.ndarray:
 
 def velocities(episodes: Episodes) -> np.ndarray:
     """(d,) bool: the dimensions that follow another's rate, or that of a cosine and sine."""
-    states, starts = episodes.states, episodes.step_starts()
-    starts = np.intersect1d(starts, starts - 1)
+    states = episodes.states
+    # Rates over a share of the episode survive rounding and a high sampling rate.
+    lag = max(1, int(np.median(episodes.lengths)) // _RATES_PER_EPISODE)
+    ends = np.repeat(episodes.offsets[1:], episodes.lengths)
+    starts = np.flatnonzero(np.arange(len(states)) + 2 * lag < ends)
     starts = starts[:: 1 + len(starts) // _RATE_SAMPLE]
     if len(starts) < _FEWEST_RATES or states.shape[1] > _MOST_FOR_RATES:
         return np.zeros(states.shape[1], bool)
-    before, now, after = states[starts], states[starts + 1], states[starts + 2]
-    cosines, sines = np.nonzero(_correlations(now**2, now**2) < -0.9999)
+    before, now, after = states[starts], states[starts + lag], states[starts + 2 * lag]
+    cosines, sines = np.nonzero(_correlations(now**2, now**2) < -0.99)
     cosines, sines = cosines[: states.shape[1]], sines[: states.shape[1]]
 
     def rates(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -87,7 +91,7 @@ def dimension_weights(centred: Episodes, angles: np.ndarray) -> tuple[np.ndarray
     """(e,) one over each dimension's spread, within limits, and the dimensions made faint.
 
     Being free of units would magnify a negligible dimension like any other. So one that only
-    holds an offset is never magnified, and one that wanders is magnified a hundredfold at most.
+    holds an offset is never magnified, and a tiny one that only drifts fades out.
     """
     states = centred.states
     total = np.square(states).mean(axis=0)
@@ -104,10 +108,12 @@ def dimension_weights(centred: Episodes, angles: np.ndarray) -> tuple[np.ndarray
     still = within <= _STILL * total
     floor = np.where(still, large, large / _MOST_MAGNIFIED)
     for dimension in np.flatnonzero(~still & (spread < floor)):
-        if _repeats_a_curve(centred.with_states(states[:, dimension])):
+        values = centred.with_states(states[:, dimension] / spread[dimension])
+        if _oscillates(values) or _repeats_a_curve(values):
             floor[dimension] = 0
-    faint = np.flatnonzero(~still & (spread < _LOST * floor))
-    return persistence / np.maximum(spread, floor), faint
+    scale = np.maximum(spread, floor)
+    fading = np.where(still, 1, spread / scale)
+    return persistence * fading / scale, np.flatnonzero(fading**2 < _LOST)
 
 
 def _persistence(centred: Episodes, total: np.ndarray) -> np.ndarray:
@@ -118,19 +124,27 @@ def _persistence(centred: Episodes, total: np.ndarray) -> np.ndarray:
         inside = (np.arange(lag, len(states)) < ends[:-lag]).astype(np.float64)
         products = np.einsum("t,tj,tj->j", inside, states[:-lag], states[lag:])
         best = np.maximum(best, np.abs(products) / max(1, inside.sum()))
-    best = np.divide(best, total, out=np.zeros(len(total)), where=total > 0).clip(max=1)
+    best = np.divide(best, total, out=np.zeros(len(total)), where=total > 0)
+    best = np.clip(best - 3 / math.sqrt(len(states)), 0, 1)  # what chance alone can give
     # Half is enough: a fast gait is no less behaviour than a slow one.
     shares = np.minimum(1, 2 * best / best.max()) if best.any() else np.ones(len(total))
     return np.where(total > 0, shares, 1)
 
 
+def _oscillates(values: Episodes) -> bool:
+    """Whether one dimension, of unit variance, has much the same mean in each quarter of time."""
+    parts = [np.array_split(episode, min(4, len(episode))) for episode in values]
+    return bool(np.mean([np.square([part.mean() for part in own]).mean() for own in parts]) < 0.35)
+
+
 def _repeats_a_curve(values: Episodes) -> bool:
-    """Whether most episodes of one dimension bend in time just as another episode does."""
+    """Whether most episodes of one dimension run as all the others do, or bend as another does."""
     from scipy.spatial.distance import cdist
 
     times = np.linspace(0, 1, _PROFILE)
     curves = np.array([np.interp(times, np.linspace(0, 1, len(v)), v) for v in values])
-    curves /= values.states.std()
+    if curves.var(axis=0).mean() < 0.1:
+        return True
     slopes, levels = np.polyfit(times, curves.T, 1)
     bends = curves - np.outer(slopes, times) - levels[:, None]
     gaps = cdist(bends, bends, "sqeuclidean") + np.diag(np.full(len(bends), np.inf))

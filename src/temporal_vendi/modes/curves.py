@@ -5,6 +5,8 @@ from numba import njit
 
 POINTS = 32  # of a resampled path
 _WARP = POINTS // 4
+_PAIRS = 64
+_SAME_GROUND = 0.25  # of a path's extent
 _IDLE_RADIUS = 0.1  # of the farthest that an episode gets from its last state
 _IDLE_KEPT = 0.25  # of the time before it
 _SLOW_SHARE = 0.35  # a sine wave has less in its quarters' means from a little over two periods
@@ -100,15 +102,45 @@ def is_cyclic(points: np.ndarray) -> bool:
 
 
 @njit(nogil=True, cache=True)
+def loops_out_of_step(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether two (POINTS, d) paths cover the same ground from different starts."""
+    start, to_nearest, extent = _square(a, 0, b, 0), 0.0, variance(a)
+    for i in range(POINTS):
+        nearest = np.inf
+        for k in range(POINTS):
+            nearest = min(nearest, _square(a, i, b, k))
+        to_nearest += nearest / POINTS
+    return start > extent and to_nearest < _SAME_GROUND**2 * extent
+
+
+@njit(nogil=True, cache=True, fastmath={"nnan", "nsz", "contract"})
 def warped_gaps(paths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """(n,) root-mean-square distances, by banded DTW, between n pairs of (POINTS, d) paths."""
-    gaps, costs = np.empty(len(first)), np.full((POINTS + 1, POINTS + 1), np.inf)
-    costs[0, 0] = 0.0
-    for pair in range(len(first)):
-        a, b = paths[first[pair]], paths[second[pair]]
+    """(n,) root-mean-square distances, by banded DTW, between n pairs of (POINTS, d) paths.
+
+    Pairs sit side by side in the last axis, so that the compiler can run them in SIMD lanes.
+    """
+    gaps, width = np.empty(len(first)), paths.shape[2]
+    a = np.zeros((POINTS, width, _PAIRS), np.float32)
+    b = np.zeros((POINTS, width, _PAIRS), np.float32)
+    costs = np.full((POINTS + 1, POINTS + 1, _PAIRS), np.inf, np.float32)
+    costs[0, 0] = 0
+    for start in range(0, len(first), _PAIRS):
+        count = min(_PAIRS, len(first) - start)
+        for pair in range(count):
+            for i in range(POINTS):
+                for j in range(width):
+                    a[i, j, pair] = paths[first[start + pair], i, j]
+                    b[i, j, pair] = paths[second[start + pair], i, j]
         for i in range(POINTS):
             for k in range(max(0, i - _WARP), min(POINTS, i + _WARP + 1)):
-                before = min(costs[i, k], costs[i, k + 1], costs[i + 1, k])
-                costs[i + 1, k + 1] = before + _square(a, i, b, k)
-        gaps[pair] = np.sqrt(costs[POINTS, POINTS] / POINTS)
+                cell, corner = costs[i + 1, k + 1], costs[i, k]
+                above, left = costs[i, k + 1], costs[i + 1, k]
+                for pair in range(count):
+                    cell[pair] = min(corner[pair], above[pair], left[pair])
+                for j in range(width):
+                    here, there = a[i, j], b[k, j]
+                    for pair in range(count):
+                        cell[pair] += (here[pair] - there[pair]) * (here[pair] - there[pair])
+        for pair in range(count):
+            gaps[start + pair] = np.sqrt(costs[POINTS, POINTS, pair] / POINTS)
     return gaps

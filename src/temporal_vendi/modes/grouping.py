@@ -12,7 +12,7 @@ from temporal_vendi.modes.views import views
 
 _SAMPLE = 256  # episodes that are compared pair by pair; the others join their nearest
 _STRAYS = 32  # more of them in each view, for behaviours too rare to be in the sample
-_REDRAWS = 20
+_REDRAWS = 12
 _LEFT_OUT = 0.1  # of the sample, in a redraw
 _STRICTNESS = 1.2  # redraws ask for up to this factor more or less separation
 
@@ -80,9 +80,9 @@ class Grouping:
 
     @cached_property
     def doubt(self) -> tuple[float, float]:
-        """The factors by which redraws count fewer and more behaviours, bar one at each end."""
+        """The factors by which redraws count fewer and more behaviours."""
         factors = sorted(_effective_count(b) / _effective_count(a) for a, b in self._redraws)
-        return min(1.0, factors[1]), max(1.0, factors[-2])
+        return min(1.0, factors[0]), max(1.0, factors[-1])
 
     @cached_property
     def _redraws(self) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -4,7 +4,11 @@ import numpy as np
 from numba import njit
 
 FEWEST = 4  # episodes in two groups together, for their spread to be measured
-_CHANCE = 30  # how much less likely than in a continuum a small sample's gap has to be
+# How many standard deviations large groups must lie apart, along the line between them. The halves
+# of an even continuum lie 3.2 apart, and chance leaves the widest gaps when it is all on that line.
+_DEVIATIONS, _DEVIATIONS_ON_A_LINE = 3.3, 5.0
+# n episodes of a continuum fall into clumps w times as tight with a chance of about w^-(n - 2).
+_CHANCE, _MOAT_CHANCE = 200, 30
 _EXCESS = 2  # over its size: the share by which a group's gaps across must exceed those within
 _RARE_EXCESS = 3  # the same for a group too small to have a spread of its own
 _MOAT = 3  # the empty ground round a tight group, in its own mean gaps
@@ -12,14 +16,37 @@ _TINY = 1e-12
 
 
 @njit(nogil=True, cache=True)
-def separation(
-    gaps: np.ndarray, small: np.ndarray, large: np.ndarray, floor: float, deviations: float
-) -> float:
+def apart(
+    gaps: np.ndarray,
+    floors: np.ndarray,
+    blind: np.ndarray,
+    needs_peers: bool,
+    small: np.ndarray,
+    large: np.ndarray,
+    strictness: float,
+) -> bool:
+    """Whether two groups, of at least FEWEST episodes together, are apart in a `View`."""
+    a, b = len(small), len(large)
+    if _mean(blind, large) > 0.5 and (_mean(blind, small) > 0.5 or (needs_peers and a < FEWEST)):
+        return False
+    floor = max(_mean(floors, small), _mean(floors, large))
+    found = _separation(gaps, small, large, floor)
+    if 0 < found < strictness and a > 2 and 2 * b >= 3 * a:
+        # Two behaviours that could not be told apart must not swallow a third by their width.
+        across = np.empty(b)
+        for k in range(b):
+            across[k] = _mean(gaps[large[k]], small)
+        limit = _ranked(across, max(a, b // 2) - 1)
+        found = _separation(gaps, small, large[across <= limit], floor)
+    return found >= strictness
+
+
+@njit(nogil=True, cache=True)
+def _separation(gaps: np.ndarray, small: np.ndarray, large: np.ndarray, floor: float) -> float:
     """At least 1 if the groups are apart.
 
     gaps: (n, n). small, large: indices into it, with len(small) <= len(large).
-    floor: the least gap that matters. deviations: how many standard deviations large groups must
-    lie apart, along the line between them. The halves of an even continuum lie 3.5 apart.
+    floor: the least gap that matters.
     """
     a, b = len(small), len(large)
     nearest, across = np.full(a, np.inf), 0.0
@@ -28,7 +55,7 @@ def separation(
             nearest[i] = min(nearest[i], gaps[small[i], k])
             across += gaps[small[i], k] / (a * b)
     near = _median(nearest)
-    if a + b < FEWEST or near <= floor:
+    if near <= floor:
         return 0.0
     within_small, within_large = _mean_gap(gaps, small), _mean_gap(gaps, large)
 
@@ -41,20 +68,43 @@ def separation(
     lead_small, spread_small = _along_axis(gaps, small, large)
     lead_large, spread_large = _along_axis(gaps, large, small)
     spread = (spread_small + spread_large) / 2 if a > 2 else spread_large
-    needed = deviations * _CHANCE ** (1 / (a + b - 2))
-    found = min(distance, (lead_small + lead_large) / (spread + _TINY**2) / needed)
+    leads = max(lead_small + lead_large, _TINY**2)
+    on_the_line = min(1.0, spread**2 / leads / ((within_small + within_large) / 2) ** 2)
+    needed = _DEVIATIONS + (_DEVIATIONS_ON_A_LINE - _DEVIATIONS) * on_the_line
+    needed *= _CHANCE ** (1 / (a + b - 2))
+    found = min(distance, leads / (spread + _TINY**2) / needed)
 
     # A tight group stands apart from a loose one, such as failed episodes, that lies all round it.
     if a > 2 and nearest.min() > floor:
         for size, within in ((a, within_small), (b, within_large)):
-            found = max(found, nearest.min() / within / (_MOAT * _CHANCE ** (1 / (size - 1))))
+            found = max(found, nearest.min() / within / (_MOAT * _MOAT_CHANCE ** (1 / (size - 1))))
     return found
 
 
 @njit(nogil=True, cache=True)
 def _median(values: np.ndarray) -> float:
-    ordered = np.sort(values)
-    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+    return (_ranked(values, len(values) // 2) + _ranked(values, (len(values) - 1) // 2)) / 2
+
+
+@njit(nogil=True, cache=True)
+def _ranked(values: np.ndarray, rank: int) -> float:
+    """The value at `rank` in ascending order. numba takes seconds to compile a sort."""
+    found = np.inf
+    for value in values:
+        at_most = 0
+        for k in range(len(values)):
+            at_most += values[k] <= value
+        if at_most > rank:
+            found = min(found, value)
+    return found
+
+
+@njit(nogil=True, cache=True)
+def _mean(values: np.ndarray, group: np.ndarray) -> float:
+    total = 0.0
+    for i in group:
+        total += values[i]
+    return total / len(group)
 
 
 @njit(nogil=True, cache=True)

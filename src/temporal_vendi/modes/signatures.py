@@ -10,8 +10,9 @@ from temporal_vendi.modes import curves
 _VARIANCE_FLOOR = 0.1  # of the mean variance: directions with less barely count in a gait
 _POSTURE_WEIGHT = 0.25
 _SETTLING = 8  # an episode's first eighth is left out of its gait
-_CHUNK = 2048
+_CHUNK = 512
 _LAG_SAMPLE = 64
+_LOOP_SAMPLE = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Signatures:
     strides: (N,) the ground that a step covers. cyclic: (N,) bool.
     rhythms: (N, m) the matrix logarithm of the covariance of states and steps.
     postures: (N, d) mean states, on the scale of `rhythms`.
+    wobbles: (N,) how far a rhythm moves when its episode is cut elsewhere in the cycle.
     """
 
     paths: np.ndarray
@@ -30,6 +32,7 @@ class Signatures:
     cyclic: np.ndarray
     rhythms: np.ndarray
     postures: np.ndarray
+    wobbles: np.ndarray
 
     @property
     def gaits(self) -> np.ndarray:
@@ -52,14 +55,18 @@ def describe(points: list[np.ndarray], positions: int) -> Signatures:
     strides = np.empty(len(active))
     for k, episode in enumerate(active):
         paths[k], way = curves.even_path(episode)
-        strides[k] = way / len(episode)
+        strides[k] = way / (1 + np.count_nonzero((episode[1:] != episode[:-1]).any(axis=1)))
     variances = np.array([curves.variance(episode) for episode in active])
     cyclic = np.array([curves.is_cyclic(episode) for episode in active])
-    settled = [episode[len(episode) // _SETTLING :] for episode in points]
-    return Signatures(paths, np.sqrt(variances), strides, cyclic, *_gaits(settled))
+    # A gait seen for one cycle is a closed path, which other episodes begin elsewhere.
+    gaps = np.square(paths[:, 0] - paths[:, -1]).sum(axis=1)
+    closed = np.flatnonzero(~cyclic & (gaps < variances))
+    others = paths[closed[:: 1 + len(closed) // _LOOP_SAMPLE]]
+    cyclic[closed] = [any(curves.loops_out_of_step(paths[k], p) for p in others) for k in closed]
+    return Signatures(paths, np.sqrt(variances), strides, cyclic, *_gaits(points))
 
 
-def _gaits(episodes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _gaits(episodes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Logarithms make twice the amplitude one same difference, for a gentle gait or a wild one."""
     sample = episodes[:: 1 + len(episodes) // _LAG_SAMPLE]
     lag, width = _lag(sample), episodes[0].shape[1]
@@ -68,14 +75,25 @@ def _gaits(episodes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     units = np.sqrt(np.repeat([variance, step_variance], width) / width)
     rows, columns = np.triu_indices(2 * width)
     weights = np.where(rows == columns, 1, np.sqrt(2)) / (2 * np.sqrt(2 * width))
-    rhythms = np.empty((len(episodes), len(rows)), np.float32)
-    for first in range(0, len(episodes), _CHUNK):
-        moments = np.array([_covariance(e, lag) for e in episodes[first : first + _CHUNK]])
+
+    def logarithms(parts: list[np.ndarray]) -> np.ndarray:
+        moments = np.array([_covariance(part, lag) for part in parts])
         values, axes = np.linalg.eigh(moments / np.outer(units, units))
         logs = (axes * np.log(values.clip(0) + _VARIANCE_FLOOR)[:, None]) @ axes.mT
-        rhythms[first : first + _CHUNK] = logs[:, rows, columns] * weights
+        return logs[:, rows, columns] * weights
+
+    episodes = _settled(episodes)
+    rhythms, wobbles = np.empty((len(episodes), len(rows)), np.float32), np.empty(len(episodes))
+    for first in range(0, len(episodes), _CHUNK):
+        part = slice(first, first + _CHUNK)
+        rhythms[part] = logarithms(episodes[part])
+        wobbles[part] = np.linalg.norm(rhythms[part] - logarithms(_settled(episodes[part])), axis=1)
     means = np.concatenate([curves.window_means(episode, 1) for episode in episodes])
-    return rhythms, (_POSTURE_WEIGHT * means / np.sqrt(variance)).astype(np.float32)
+    return rhythms, (_POSTURE_WEIGHT * means / np.sqrt(variance)).astype(np.float32), wobbles
+
+
+def _settled(episodes: list[np.ndarray]) -> list[np.ndarray]:
+    return [episode[len(episode) // _SETTLING :] for episode in episodes]
 
 
 def _lag(episodes: list[np.ndarray]) -> int:

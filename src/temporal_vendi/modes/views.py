@@ -9,15 +9,15 @@ import numpy as np
 
 from temporal_vendi.distances.clustering import nearest
 from temporal_vendi.modes.curves import warped_gaps
-from temporal_vendi.modes.separation import FEWEST, separation
+from temporal_vendi.modes.separation import FEWEST, apart
 from temporal_vendi.modes.signatures import Signatures
 
-# Routes often fan out evenly, and chance leaves gaps in a fan. Gaits scatter round a centre.
-_PATH_DEVIATIONS = 5.0
-_GAIT_DEVIATIONS = 3.5
 _PATH_FLOOR = 0.025  # of an episode's extent
 _GAIT_FLOOR = 0.1  # about a tenth more amplitude
+_WOBBLES = 2  # two episodes of one gait can each be cut badly
+_PLAIN = 0.5  # between gaits, or of an extent between paths
 _RETRACED = 0.4  # of its extent: an episode with another this near is on a route
+_CHUNK = 1024
 
 Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -28,6 +28,7 @@ class View:
 
     gaps: (n, n). floors: (n,) the least gap that matters. sizes: (n,) a gap that is plain even
     with no repeats to go by. blind: (n,) bool, where this view would see only pace or phase.
+    needs_peers: whether a few episodes among blind ones count as blind too.
     features: (N, m), whose distances are close to the gaps. measure: the gaps of any pairs of N.
     """
 
@@ -35,7 +36,7 @@ class View:
     floors: np.ndarray
     sizes: np.ndarray
     blind: np.ndarray
-    deviations: float
+    needs_peers: bool
     features: np.ndarray
     measure: Measure
 
@@ -46,6 +47,8 @@ class View:
         if len(members) == 1 or self.blind[members].all():
             return [members]
         gaps = self.gaps[np.ix_(members, members)]
+        if gaps.max() <= min(self.floors[members].min(), self.sizes[members].min()):
+            return [members]
         tree = linkage(gaps[np.triu_indices(len(members), 1)], "average")
         if len(members) < FEWEST:
             labels = fcluster(tree, strictness * self.sizes[members].max(), "distance")
@@ -88,18 +91,9 @@ class View:
 
     def _apart(self, first: np.ndarray, second: np.ndarray, strictness: float) -> bool:
         small, large = sorted((first, second), key=len)
-        if len(small) + len(large) < FEWEST:
-            return False
-        if all(2 * np.count_nonzero(self.blind[group]) > len(group) for group in (small, large)):
-            return False
-        floor = max(self.floors[group].sum() / len(group) for group in (small, large))
-        found = separation(self.gaps, small, large, floor, self.deviations)
-        if 0 < found < strictness and len(small) > 2 and 2 * len(large) >= 3 * len(small):
-            # Two behaviours that could not be told apart must not swallow a third by their width.
-            order = self.gaps[np.ix_(small, large)].sum(axis=0).argsort()
-            half = large[order[: max(len(small), len(large) // 2)]]
-            found = separation(self.gaps, small, half, floor, self.deviations)
-        return found >= strictness
+        return len(small) + len(large) >= FEWEST and apart(
+            self.gaps, self.floors, self.blind, self.needs_peers, small, large, strictness
+        )
 
 
 def views(signatures: Signatures, sample: np.ndarray) -> tuple[View, View]:
@@ -109,23 +103,22 @@ def views(signatures: Signatures, sample: np.ndarray) -> tuple[View, View]:
     by_path, by_gait = partial(warped_gaps, paths), partial(_straight_gaps, gaits)
     path_gaps = _all_gaps(by_path, sample)
     neighbour = (path_gaps + np.diag(np.full(len(sample), np.inf))).min(axis=1)
-    ones = np.ones(len(sample))
     return (
         View(
             gaps=path_gaps,
             floors=np.maximum(_PATH_FLOOR * extents, signatures.strides[sample] / 2),
-            sizes=extents / 2,
+            sizes=_PLAIN * extents,
             blind=cyclic,
-            deviations=_PATH_DEVIATIONS,
+            needs_peers=True,
             features=paths.reshape(len(paths), -1),
             measure=by_path,
         ),
         View(
             gaps=_all_gaps(by_gait, sample),
-            floors=_GAIT_FLOOR * ones,
-            sizes=ones / 2,
+            floors=np.clip(_WOBBLES * signatures.wobbles[sample], _GAIT_FLOOR, _PLAIN),
+            sizes=np.full(len(sample), _PLAIN),
             blind=~cyclic & (neighbour <= _RETRACED * extents),
-            deviations=_GAIT_DEVIATIONS,
+            needs_peers=False,
             features=gaits,
             measure=by_gait,
         ),
@@ -133,11 +126,14 @@ def views(signatures: Signatures, sample: np.ndarray) -> tuple[View, View]:
 
 
 def _straight_gaps(features: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(features[first] - features[second], axis=1)
+    gaps = np.empty(len(first))
+    for start in range(0, len(first), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        gaps[part] = np.linalg.norm(features[first[part]] - features[second[part]], axis=1)
+    return gaps
 
 
 def _all_gaps(measure: Measure, sample: np.ndarray) -> np.ndarray:
-    gaps = np.zeros((len(sample), len(sample)))
-    for row in range(1, len(sample)):
-        gaps[row, :row] = measure(np.full(row, sample[row]), sample[:row])
+    gaps, (rows, columns) = np.zeros((len(sample),) * 2), np.tril_indices(len(sample), -1)
+    gaps[rows, columns] = measure(sample[rows], sample[columns])
     return gaps + gaps.T
