@@ -71,6 +71,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/coverage_rates.py
+	$(BIN)/python benchmarks/counting.py
 
 test-slurm: $(INSTALLED)
 	bash tests/slurm/run.sh

@@ -42,6 +42,7 @@ class Answer:
     labels: np.ndarray | None = None
     score: float = np.nan
     routes: float = np.nan
+    sure: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def ours(distance: str) -> Method:
         for number, mode in enumerate(result.modes):
             labels[mode.episodes] = number
         routes = tv.score(episodes, result.distance, result.sigma, timing="ignore")
-        return Answer(labels, result.value, routes.value)
+        sure = not any("unsure" in warning for warning in result.warnings)
+        return Answer(labels, result.value, routes.value, sure)
 
     return Method(alone, lambda *sets: [r.value for r in tv.compare(sets, distance).sets])
 
@@ -128,6 +130,9 @@ def trials(labelled: Labelled, seed: int) -> Iterator[Row]:
             }
             if answer.labels is not None:
                 row["right"] = float(1 / TOLERANCE < effective(answer.labels) / count < TOLERANCE)
+            if answer.sure is not None:
+                row["sure"] = float(answer.sure)
+                row["right_if_sure" if answer.sure else "right_if_unsure"] = row["right"]
             if answer.labels is not None and count > 1:
                 row["ari"] = adjusted_rand_score(truth, answer.labels)
             if fewer is not None:
@@ -139,7 +144,8 @@ def trials(labelled: Labelled, seed: int) -> Iterator[Row]:
 def means(rows: pd.DataFrame, *keys: str) -> list[Row]:
     """Errors are factors from the true number. The route error covers the route sets alone."""
     columns = ["right", "ari", "score_error", "route_error", "ranked"]
-    groups = rows.groupby(list(keys), sort=False)
+    columns += ["sure", "right_if_sure", "right_if_unsure"]
+    groups = rows.reindex(columns=[*keys, *columns]).groupby(list(keys), sort=False)
     table = groups[columns].mean().assign(draws=groups.size())
     table[["score_error", "route_error"]] = np.exp(table[["score_error", "route_error"]])
     return table.reset_index().to_dict("records")

@@ -53,6 +53,21 @@ def test_routes_and_gaits_in_one_set(rng):
     assert groups(tv.score(episodes)) == in_turn(4, 32)
 
 
+def test_a_walking_body_shows_both_its_route_and_its_gait(rng):
+    joints = rng.normal(size=(3, 27))
+    bodies = [
+        np.c_[bend([-3, 3][k % 2], rng, 200), gait([10, 20][k // 2 % 2], rng) @ joints]
+        for k in range(32)
+    ]
+    result = tv.score(bodies)
+    assert groups(result) == in_turn(4, 32)
+    assert result.value == pytest.approx(4, rel=0.05)
+
+
+def test_episodes_that_differ_without_repeats_get_a_warning():
+    assert "without forming groups" in tv.score(routes(4, episodes=4)).warnings[0]
+
+
 def test_a_route_is_found_behind_a_long_noisy_stay_at_the_goal(rng):
     episodes = [np.r_[e, rng.normal([0, 10], 0.04, (600, 2))] for e in bends([-3, 3, 7], rng)]
     assert groups(tv.score(episodes)) == in_turn(3, 32)
@@ -116,6 +131,11 @@ def test_a_rare_behaviour_is_a_mode(rare, rng):
         result = tv.score(usual + [odd + rng.normal(0, 0.04, odd.shape) for _ in range(rare)])
         assert [len(mode.episodes) for mode in result.modes] == [60, rare]
         assert result.behaviours == pytest.approx((60 + rare) ** 2 / (60**2 + rare**2))
+
+
+def test_a_diverged_episode_does_not_hide_a_rare_one(rng):
+    result = tv.score([*bends([3], rng), bend(-3, rng), 1e4 * bend(3, rng)])
+    assert [len(mode.episodes) for mode in result.modes] == [32, 1, 1]
 
 
 @pytest.mark.parametrize("distance", ["auto", "euclidean"])

@@ -16,6 +16,7 @@ SIGMA_FACTORS = 2.0 ** np.arange(-3, 4)
 SAMPLE = 512
 _PACE_FACTOR = 1.25
 _MANY_LOST = 0.01  # of the pairs; the score moves by about as much
+_WIDE = 1.5
 _UNSURE = 1.25  # a factor in the number of behaviours
 
 
@@ -76,7 +77,14 @@ def pace_notes(lost: float, keep: float, ignore: float) -> tuple[list[str], list
     return ["; ".join(found) + '. If pace is not behaviour, set timing to "ignore"'], []
 
 
-def unsure_warnings(low: float, high: float) -> list[str]:
+def unsure_warnings(low: float, high: float, routes: float | None) -> list[str]:
+    """low, high: the behaviours under resampling. routes: the default score without pace."""
+    if routes is not None and routes > _WIDE * high:
+        return [
+            "the number of behaviours is unsure, as the episodes differ widely without forming "
+            f"groups (TVS is {routes:.2f} for routes alone): if they vary smoothly, go by TVS, and "
+            "otherwise collect four or more of each behaviour"
+        ]
     if high < _UNSURE * low:
         return []
     return [

@@ -73,8 +73,7 @@ class Problem:
     def grouping(self) -> Grouping:
         if self.has_walls:
             return self._arrangement.grouping
-        points = as_points(self.episodes, self.distance)
-        return Grouping(points, points.states.shape[1], self.seed)
+        return Grouping(as_points(self.episodes, self.distance), self.seed)
 
     def warnings(self) -> list[str]:
         if self.has_walls:

@@ -147,8 +147,14 @@ class Result:
     def _warnings(self) -> list[str]:
         found = self._rescorer.problem.warnings() + self._pace_notes[0]
         if self.n >= FEWEST:  # the advice already asks for more than that
-            found += diagnosis.unsure_warnings(*self.behaviours_range)
+            found += diagnosis.unsure_warnings(*self.behaviours_range, self._default_routes_score())
         return list(dict.fromkeys(found + vars(self)["_given_warnings"]))
+
+    def _default_routes_score(self) -> float | None:
+        """Only under the default distance at q = 2 is the score on the scale of the behaviours."""
+        if not self._rescorer.problem.has_walls or self.q != 2:
+            return None
+        return self.value if self.timing == "ignore" else self._by_timing["ignore"]
 
     def _distinct_similarity(self) -> np.ndarray:
         if self._outcome.matrix is None:

@@ -52,11 +52,11 @@ class Arrangement:
         if isinstance(distance.ground, Chart):
             chart = Chart.fit(episodes.sample(_CHART_SAMPLE, seed))
             own = episodes.with_states(chart.points(episodes.states))
-            self.grouping = Grouping(own, chart.positions, seed)
+            self.grouping = Grouping(own, seed, chart.positions, chart.walking)
             self.warnings += self._apart_warnings() + chart.warnings()
             self.warnings += _position_warnings(given) + fixed_dimension_warnings(given)
         else:
-            self.grouping = Grouping(self._points, distance.positions, seed)
+            self.grouping = Grouping(self._points, seed)
             self.warnings += distance.ground.warnings(given)
 
     def states(self, timing: str, picks: np.ndarray) -> Episodes:

@@ -10,10 +10,15 @@ import numpy as np
 from temporal_vendi.checks import listed
 from temporal_vendi.distances.base import check_width
 from temporal_vendi.distances.cleaning import reach
-from temporal_vendi.distances.dimensions import dimension_weights, turn_periods, velocities
+from temporal_vendi.distances.dimensions import (
+    dimension_weights,
+    travelling,
+    turn_periods,
+    velocities,
+)
 from temporal_vendi.episodes import Episodes
 
-WIDTH = 16  # the most coordinates for positions, and for velocities; more keep their main axes
+WIDTH = 16  # the most coordinates for a path, and as many for the rest; more keep their main axes
 _MOST_FITTED_VALUES = 2**24
 _CLIP = 3  # times the usual reach, for the fit alone
 _LINEAR = 4  # standard deviations, beyond which coordinates grow as a logarithm
@@ -25,7 +30,8 @@ class Chart:
     """periods: (d,) a full turn for an angle that wraps, and otherwise 0.
 
     centre, weights: (e,) for the dimensions, with each angle as two. axes: (e, width).
-    positions: how many coordinates, the first ones, are not velocities.
+    positions: how many coordinates, the first ones, make up a path. The rest are velocities, and
+    with `walking` also the joints of a gait that carries the body along the path.
     faint: the dimensions that move, but count for little because they are tiny.
     """
 
@@ -34,6 +40,7 @@ class Chart:
     weights: np.ndarray
     axes: np.ndarray
     positions: int
+    walking: bool
     faint: np.ndarray
 
     @classmethod
@@ -50,10 +57,21 @@ class Chart:
         states -= mean
         weights, faint = dimension_weights(episodes.with_states(states), np.flatnonzero(periods))
         rates = velocities(episodes.with_states(states + mean + found.middle))
-        blocks = [_axes(_compressed(states * weights), chosen) for chosen in (~rates, rates)]
+        scaled = _compressed(states * weights)
+        travel = travelling(
+            episodes.with_states(scaled), ~rates & (weights * states.std(axis=0) > 0.5)
+        )
+        places = travel if travel.any() else ~rates
+        blocks = [_axes(scaled, chosen) for chosen in (places, ~places)]
         faint = faint[faint < len(periods)]
         return cls(
-            periods, found.middle + mean, weights, np.hstack(blocks), blocks[0].shape[1], faint
+            periods,
+            found.middle + mean,
+            weights,
+            np.hstack(blocks),
+            blocks[0].shape[1],
+            bool(travel.any()),
+            faint,
         )
 
     def points(self, states: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from temporal_vendi.episodes import Episodes
+from temporal_vendi.modes.curves import SLOW_SHARE
 
 _STILL = 0.05  # the share of its variance that a mere offset has within episodes
 _MOST_MAGNIFIED = 30
@@ -87,6 +88,28 @@ def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return unit(first).T @ unit(second)
 
 
+def travelling(episodes: Episodes, among: np.ndarray) -> np.ndarray:
+    """(d,) bool: where a gait carries the body along, the few dimensions that say where it goes.
+
+    They are picked from `among`, (d,) bool, and only if oscillation outweighs them there.
+    """
+    shares, variances = _slow_shares(episodes), episodes.states.var(axis=0) * among
+    if shares @ variances >= SLOW_SHARE * variances.sum():
+        return np.zeros(len(among), bool)
+    return among & (shares > 2 * SLOW_SHARE)
+
+
+def _slow_shares(episodes: Episodes) -> np.ndarray:
+    """(d,) the share of the variance within episodes that the means of their quarters keep."""
+    slow, whole = np.zeros((2, episodes.states[0].size))
+    for episode in episodes:
+        moved = (episode - episode.mean(axis=0)).reshape(len(episode), -1)
+        quarters = np.array_split(moved, min(4, len(moved)))
+        slow += np.mean([np.square(quarter.mean(axis=0)) for quarter in quarters], axis=0)
+        whole += np.square(moved).mean(axis=0)
+    return np.divide(slow, whole, out=np.zeros(len(slow)), where=whole > 0)
+
+
 def dimension_weights(centred: Episodes, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(e,) one over each dimension's spread, within limits, and the dimensions made faint.
 
@@ -109,7 +132,7 @@ def dimension_weights(centred: Episodes, angles: np.ndarray) -> tuple[np.ndarray
     floor = np.where(still, large, large / _MOST_MAGNIFIED)
     for dimension in np.flatnonzero(~still & (spread < floor)):
         values = centred.with_states(states[:, dimension] / spread[dimension])
-        if _oscillates(values) or _repeats_a_curve(values):
+        if _slow_shares(values)[0] < SLOW_SHARE or _repeats_a_curve(values):
             floor[dimension] = 0
     scale = np.maximum(spread, floor)
     fading = np.where(still, 1, spread / scale)
@@ -129,12 +152,6 @@ def _persistence(centred: Episodes, total: np.ndarray) -> np.ndarray:
     # Half is enough: a fast gait is no less behaviour than a slow one.
     shares = np.minimum(1, 2 * best / best.max()) if best.any() else np.ones(len(total))
     return np.where(total > 0, shares, 1)
-
-
-def _oscillates(values: Episodes) -> bool:
-    """Whether one dimension, of unit variance, has much the same mean in each quarter of time."""
-    parts = [np.array_split(episode, min(4, len(episode))) for episode in values]
-    return bool(np.mean([np.square([part.mean() for part in own]).mean() for own in parts]) < 0.35)
 
 
 def _repeats_a_curve(values: Episodes) -> bool:

@@ -112,7 +112,8 @@ def _graph(arrays: Mapping[str, np.ndarray]) -> GraphDistance:
 
 def _chart(arrays: Mapping[str, np.ndarray]) -> Chart:
     periods, centre, weights, axes = (arrays[k] for k in ("periods", "centre", "weights", "axes"))
-    return Chart(periods, centre, weights, axes, int(arrays["positions"]), arrays["faint"])
+    positions, walking = int(arrays["positions"]), bool(arrays["walking"])
+    return Chart(periods, centre, weights, axes, positions, walking, arrays["faint"])
 
 
 def _nested(distance: Distance) -> dict[str, Any]:

@@ -9,7 +9,7 @@ _PAIRS = 64
 _SAME_GROUND = 0.25  # of a path's extent
 _IDLE_RADIUS = 0.1  # of the farthest that an episode gets from its last state
 _IDLE_KEPT = 0.25  # of the time before it
-_SLOW_SHARE = 0.35  # a sine wave has less in its quarters' means from a little over two periods
+SLOW_SHARE = 0.35  # a sine wave has less in its quarters' means from a little over two periods
 _RETURN = 0.35  # going out and back once gives 0.5
 
 
@@ -88,7 +88,7 @@ def is_cyclic(points: np.ndarray) -> bool:
 
     Either its quarters have much the same mean, or it comes back to where it was one period ago.
     """
-    if variance(window_means(points, 4)) < _SLOW_SHARE * variance(points):
+    if variance(window_means(points, 4)) < SLOW_SHARE * variance(points):
         return True
     smooth, highest = window_means(points, min(2 * POINTS, len(points))), 0.0
     for lag in range(1, 2 * len(smooth) // 3):

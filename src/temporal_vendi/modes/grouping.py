@@ -10,7 +10,7 @@ from temporal_vendi.episodes import Episodes
 from temporal_vendi.modes.signatures import Signatures, describe
 from temporal_vendi.modes.views import views
 
-_SAMPLE = 256  # episodes that are compared pair by pair; the others join their nearest
+_SAMPLE = 256, 768  # a quarter of the episodes, within these bounds, are compared pair by pair
 _STRAYS = 32  # more of them in each view, for behaviours too rare to be in the sample
 _REDRAWS = 12
 _LEFT_OUT = 0.1  # of the sample, in a redraw
@@ -42,21 +42,24 @@ class Grouping:
     labels: (N,) each episode's mode, from the largest. cyclic: bool, whether each mode is a gait.
     """
 
-    def __init__(self, points: Episodes, positions: int, seed: int) -> None:
+    def __init__(
+        self, points: Episodes, seed: int, positions: int | None = None, walking: bool = False
+    ) -> None:
+        """`positions` and `walking` are as in `Chart`. By default a path has every coordinate."""
         self._seed = seed
         order = points.fixed_order()
         self._rank = np.argsort(order)
         # Everything inside is in that order, so that the order given changes nothing.
-        self._signatures = describe([points[k] for k in order], positions)
+        self._signatures = describe([points[k] for k in order], positions or points.states.shape[1])
         self._sample = _sample(self._signatures, np.random.default_rng(seed))
-        self._views = views(self._signatures, self._sample)
+        self._views = views(self._signatures, self._sample, walking)
         others = np.setdiff1d(np.arange(len(points)), self._sample)
         labels = self._labels(np.arange(len(self._sample)), others, 1.0)[self._rank]
         _, first, sizes = np.unique(labels, return_index=True, return_counts=True)
         self.labels = np.argsort(np.lexsort((first, -sizes)))[labels]
         self._sampled = order[self._sample]
         cycles = np.bincount(self.labels, self._signatures.cyclic[self._rank])
-        self.cyclic = 2 * cycles > np.bincount(self.labels)
+        self.cyclic = walking | (2 * cycles > np.bincount(self.labels))
 
     @property
     def behaviours(self) -> float:
@@ -125,15 +128,16 @@ def _best_match(mode: np.ndarray, labels: np.ndarray) -> float:
 def _sample(signatures: Signatures, rng: np.random.Generator) -> np.ndarray:
     """Random episodes, and then those that lie much farther from them than most do."""
     count = len(signatures.paths)
-    if count <= _SAMPLE + _STRAYS:
+    size = int(np.clip(count // 4, *_SAMPLE))
+    if count <= size + _STRAYS:
         return np.arange(count)
-    sample = rng.choice(count, _SAMPLE, replace=False)
+    sample = rng.choice(count, size, replace=False)
     for features in (signatures.paths.reshape(count, -1), signatures.gaits):
         closest = sample[nearest(features, features[sample])]
         gaps = np.linalg.norm(features - features[closest], axis=1)
         gaps[sample] = 0
-        strays = np.flatnonzero(gaps > 2 * np.quantile(gaps, 0.9))
-        gaps, least = gaps[strays], 2 * np.quantile(gaps, 0.9)
+        least = 2 * np.quantile(gaps, 0.9)
+        strays, gaps = np.flatnonzero(gaps > least), gaps[gaps > least]
         for _ in range(_STRAYS):
             if gaps.max(initial=0) <= least:
                 break

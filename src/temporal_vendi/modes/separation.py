@@ -60,14 +60,16 @@ def _separation(gaps: np.ndarray, small: np.ndarray, large: np.ndarray, floor: f
     within_small, within_large = _mean_gap(gaps, small), _mean_gap(gaps, large)
 
     # In many dimensions any few episodes are linearly separable, so they must also be far away.
+    rare = a < FEWEST and 2 * a < b  # such a group may be several, so its own spread says nothing
     if a < FEWEST:
-        within = (within_small * (a - 1) + within_large * (b - 1)) / (a + b - 2)
+        pooled = (within_small * (a - 1) + within_large * (b - 1)) / (a + b - 2)
+        within = within_large if rare else pooled
         distance = near / within / (1 + _RARE_EXCESS / a)
     else:
         distance = (2 * across / (within_small + within_large) - 1) / (_EXCESS / a)
     lead_small, spread_small = _along_axis(gaps, small, large)
     lead_large, spread_large = _along_axis(gaps, large, small)
-    spread = (spread_small + spread_large) / 2 if a > 2 else spread_large
+    spread = (spread_small + spread_large) / 2 if a > 2 and not rare else spread_large
     leads = max(lead_small + lead_large, _TINY**2)
     on_the_line = min(1.0, spread**2 / leads / ((within_small + within_large) / 2) ** 2)
     needed = _DEVIATIONS + (_DEVIATIONS_ON_A_LINE - _DEVIATIONS) * on_the_line
@@ -75,7 +77,7 @@ def _separation(gaps: np.ndarray, small: np.ndarray, large: np.ndarray, floor: f
     found = min(distance, leads / (spread + _TINY**2) / needed)
 
     # A tight group stands apart from a loose one, such as failed episodes, that lies all round it.
-    if a > 2 and nearest.min() > floor:
+    if a > 1 and nearest.min() > floor:
         for size, within in ((a, within_small), (b, within_large)):
             found = max(found, nearest.min() / within / (_MOAT * _MOAT_CHANCE ** (1 / (size - 1))))
     return found

@@ -47,7 +47,7 @@ def typical(values: Sequence[float] | np.ndarray) -> float:
 def describe(points: list[np.ndarray], positions: int) -> Signatures:
     """Each episode is (T, d) float32 coordinates, in which straight lines are distances.
 
-    Those after the first `positions` are velocities, which would bring pace back into a path.
+    Those after the first `positions` would bring pace or phase back into a path.
     """
     places = (np.ascontiguousarray(episode[:, :positions]) for episode in points)
     active = [curves.active_part(episode) for episode in places]

@@ -96,8 +96,8 @@ class View:
         )
 
 
-def views(signatures: Signatures, sample: np.ndarray) -> tuple[View, View]:
-    """The path view and the gait view of the episodes at `sample`."""
+def views(signatures: Signatures, sample: np.ndarray, walking: bool) -> tuple[View, View]:
+    """The path view and the gait view of the episodes at `sample`. Walking shows in both."""
     paths, gaits = signatures.paths, signatures.gaits
     extents, cyclic = signatures.extents[sample], signatures.cyclic[sample]
     by_path, by_gait = partial(warped_gaps, paths), partial(_straight_gaps, gaits)
@@ -117,7 +117,7 @@ def views(signatures: Signatures, sample: np.ndarray) -> tuple[View, View]:
             gaps=_all_gaps(by_gait, sample),
             floors=np.clip(_WOBBLES * signatures.wobbles[sample], _GAIT_FLOOR, _PLAIN),
             sizes=np.full(len(sample), _PLAIN),
-            blind=~cyclic & (neighbour <= _RETRACED * extents),
+            blind=~(cyclic | walking) & (neighbour <= _RETRACED * extents),
             needs_peers=False,
             features=gaits,
             measure=by_gait,
