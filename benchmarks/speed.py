@@ -44,6 +44,27 @@ def cells_per_pair(paths: list[np.ndarray], band: float) -> float:
     )
 
 
+def modes_cost(count: int, length: int, by_table: bool) -> dict[str, object]:
+    """The default distance finds the modes while it scores, which leaves only their stability."""
+    paths = maze_paths(count, length)
+    arguments = (*on_grid(paths, 0.25), SIGMA) if by_table else (paths,)
+
+    def both() -> tuple[float, float]:
+        results = []
+        scoring = seconds(lambda: results.append(tv.score(*arguments, threads=1, progress=False)))
+        return scoring, seconds(lambda: results[0].modes)
+
+    scoring, modes = np.min([both() for _ in range(3)], axis=0)
+    return {
+        "distance": "table" if by_table else "default",
+        "episodes": count,
+        "steps": length,
+        "score_seconds": scoring,
+        "modes_seconds": modes,
+        "modes_over_score": modes / scoring,
+    }
+
+
 def main() -> None:
     paths = maze_paths(1024)
     coarse, fine = on_grid(paths, 0.25), on_grid(paths, 0.1)
@@ -63,7 +84,7 @@ def main() -> None:
         f"{usual}, two threads": (1024, 0.2, lambda: score(*coarse, threads=2)),
         f"{usual}, unbanded": (1024, 1, lambda: score(*coarse, band=None)),
         f"score, table of {len(fine[1]):,} states": (1024, 0.2, lambda: score(*fine)),
-        "score, graph and sigma fitted": (1024, 0.2, lambda: score(paths, sigma=None)),
+        "score, graph and sigma fitted": (1024, 0.2, lambda: score(paths, "graph", sigma=None)),
         "score, Euclidean, no table": (64, 0.2, lambda: score(paths[:64], "euclidean")),
         "log_gak, every pair underflows": (
             32,
@@ -88,6 +109,8 @@ def main() -> None:
     limit = 1e9 * 2 * peak / (7 * 10**7 * LANES)
     rows.append({"run": "the core's limit: two multiply-adds a cell", "ns_per_cell": limit})
     publish("speed", rows)
+    sizes = [(64, 40), (256, 240), (1024, 240), (5000, 40)]
+    publish("modes", [modes_cost(*size, table) for table in (False, True) for size in sizes])
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "short.npz")

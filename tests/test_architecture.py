@@ -12,6 +12,7 @@ from support import ROOT
         ("**/*.py", "snakemake", None),
         ("**/*.py", "hydra|omegaconf", "settings.py"),
         ("temporal_vendi/**/*.py", "tvs_experiments", None),
+        ("temporal_vendi/modes/*.py", r"temporal_vendi\.distances", None),
         ("tvs_experiments/figures/*.py", r"tvs_experiments\.(agents|stages|envs)", None),
     ],
 )

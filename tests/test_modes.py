@@ -180,6 +180,12 @@ def test_warped_gaps_match_tslearn(rng):
     assert gap * np.sqrt(curves.POINTS) == pytest.approx(expected, rel=1e-5)
 
 
+def test_the_covariance_matches_numpy(rng):
+    points = rng.normal(size=(50, 3)).astype(np.float32)
+    both = np.c_[(points[4:] + points[:-4]) / 2, points[4:] - points[:-4]]
+    np.testing.assert_allclose(curves.covariance(points, 4), np.cov(both.T, bias=True), atol=1e-6)
+
+
 @pytest.mark.parametrize("seed", range(60))
 @pytest.mark.filterwarnings("error")
 def test_any_small_input_gets_a_whole_answer(seed):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from temporal_vendi.clustering import nearest, sample_states
 from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
-from temporal_vendi.distances.clustering import nearest, sample_states
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance

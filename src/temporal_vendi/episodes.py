@@ -70,8 +70,8 @@ class Episodes:
 
     def fixed_order(self) -> np.ndarray:
         """(N,) an order of the episodes that does not depend on the order that they came in."""
-        sums = np.add.reduceat(self.states.reshape(self.offsets[-1], -1), self.offsets[:-1])
-        return np.lexsort((*sums.T[:4], self.lengths))
+        sums = np.add.reduceat(self.states.reshape(self.offsets[-1], -1)[:, :4], self.offsets[:-1])
+        return np.lexsort((*sums.T, self.lengths))
 
     def picks(self, count: int, seed: int) -> np.ndarray:
         """The indices of up to `count` episodes, the same ones whatever order they came in."""

@@ -10,10 +10,10 @@ from itertools import combinations
 
 import numpy as np
 
+from temporal_vendi.clustering import kmeans, nearest, sample_states
 from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance, cleaned
 from temporal_vendi.distances.base import Distance, encode_episodes
 from temporal_vendi.distances.chart import Chart, principal_axes
-from temporal_vendi.distances.clustering import kmeans, nearest, sample_states
 from temporal_vendi.distances.graph import fixed_dimension_warnings
 from temporal_vendi.episodes import Episodes, distinct_states
 from temporal_vendi.modes import Grouping, curves

@@ -117,7 +117,7 @@ def _thinned(episodes: Episodes) -> Episodes:
 
 
 def _compressed(values: np.ndarray) -> np.ndarray:
-    return _LINEAR * np.arcsinh(values / _LINEAR)
+    return _LINEAR * np.arcsinh(np.clip(values / _LINEAR, -1e30, 1e30).astype(np.float32))
 
 
 def _on_circles(states: np.ndarray, periods: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from temporal_vendi import limits
 from temporal_vendi.checks import check_integer, check_positive
+from temporal_vendi.clustering import kmeans, nearest, sample_states
 from temporal_vendi.distances.base import Distance, check_width
-from temporal_vendi.distances.clustering import kmeans, nearest, sample_states
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
 

@@ -7,8 +7,8 @@ from scipy.sparse import csgraph
 
 from temporal_vendi import limits
 from temporal_vendi.checks import check_integer
+from temporal_vendi.clustering import nearest, sample_states
 from temporal_vendi.distances.base import check_width
-from temporal_vendi.distances.clustering import nearest, sample_states
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph, observe

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from temporal_vendi.distances.clustering import kmeans, nearest, sample_states
+from temporal_vendi.clustering import kmeans, nearest, sample_states
 from temporal_vendi.episodes import Episodes, distinct_states
 
 DEFAULT_CELLS = 128

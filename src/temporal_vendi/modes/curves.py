@@ -47,6 +47,30 @@ def variance(points: np.ndarray) -> float:
     return total / len(points)
 
 
+@njit(nogil=True, cache=True, fastmath=True)
+def covariance(points: np.ndarray, lag: int) -> np.ndarray:
+    """(2d, 2d) of the middles of steps of `lag`, followed by those steps."""
+    lag, width = min(lag, len(points) // 2), points.shape[1]
+    both, count = np.empty((2 * width, len(points) - lag)), len(points) - lag
+    for j in range(width):
+        for t in range(count):
+            both[j, t] = (points[t + lag, j] + points[t, j]) / 2
+            both[width + j, t] = points[t + lag, j] - points[t, j]
+    moments = np.empty((2 * width, 2 * width))
+    for i in range(2 * width):
+        mean = 0.0
+        for t in range(count):
+            mean += both[i, t] / count
+        for t in range(count):
+            both[i, t] -= mean
+        for j in range(i + 1):
+            total = 0.0
+            for t in range(count):
+                total += both[i, t] * both[j, t]
+            moments[i, j] = moments[j, i] = total / count
+    return moments
+
+
 @njit(nogil=True, cache=True)
 def active_part(points: np.ndarray) -> np.ndarray:
     """The episode, less most of a long final stay in one place."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from temporal_vendi.distances.clustering import nearest
+from temporal_vendi.clustering import nearest
 from temporal_vendi.episodes import Episodes
 from temporal_vendi.modes.signatures import Signatures, describe
 from temporal_vendi.modes.views import views

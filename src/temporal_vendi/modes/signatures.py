@@ -77,7 +77,7 @@ def _gaits(episodes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarr
     weights = np.where(rows == columns, 1, np.sqrt(2)) / (2 * np.sqrt(2 * width))
 
     def logarithms(parts: list[np.ndarray]) -> np.ndarray:
-        moments = np.array([_covariance(part, lag) for part in parts])
+        moments = np.array([curves.covariance(part, lag) for part in parts])
         values, axes = np.linalg.eigh(moments / np.outer(units, units))
         logs = (axes * np.log(values.clip(0) + _VARIANCE_FLOOR)[:, None]) @ axes.mT
         return logs[:, rows, columns] * weights
@@ -105,18 +105,8 @@ def _lag(episodes: list[np.ndarray]) -> int:
     return lag
 
 
-def _ends(episode: np.ndarray, lag: int) -> tuple[np.ndarray, np.ndarray]:
-    lag = min(lag, len(episode) // 2)
-    return episode[: len(episode) - lag], episode[lag:]
-
-
 def _moved(episode: np.ndarray, lag: int) -> float:
-    before, after = _ends(episode, lag)
-    return float(np.square(after - before).sum() / len(before))
-
-
-def _covariance(episode: np.ndarray, lag: int) -> np.ndarray:
-    before, after = _ends(episode, lag)
-    both = np.concatenate([(before + after) / 2, after - before], axis=1, dtype=np.float64)
-    both -= both.mean(axis=0)
-    return both.T @ both / len(both)
+    lag = min(lag, len(episode) // 2)
+    return float(
+        np.square(episode[lag:] - episode[: len(episode) - lag]).sum() / (len(episode) - lag)
+    )

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from temporal_vendi.distances.clustering import nearest
+from temporal_vendi.clustering import nearest
 from temporal_vendi.modes.curves import warped_gaps
 from temporal_vendi.modes.separation import FEWEST, apart
 from temporal_vendi.modes.signatures import Signatures

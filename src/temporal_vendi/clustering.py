@@ -1,4 +1,4 @@
-"""k-means cells for continuous states."""
+"""k-means cells, and the nearest of a set of centres."""
 
 import warnings
 
