@@ -25,7 +25,7 @@ from vendi_score import vendi
 
 import temporal_vendi as tv
 
-SEED = 2027  # the defaults were developed on the sets of seed 100
+SEED = 2028  # the defaults were developed on the sets of seeds 100 to 108 and 2027
 COUNTS = (1, 2, 4, 8)
 DRAWS = 5
 TOLERANCE = 1.25  # a count within this factor of the truth is right
@@ -86,7 +86,7 @@ def gak_scores(*sets: Episodes) -> list[float]:
 def hdbscan_labels(episodes: Episodes) -> np.ndarray:
     """Episodes left as noise join their nearest cluster, which can only help the count."""
     gaps = cdist_dtw(resampled(episodes))
-    labels = HDBSCAN(4, metric="precomputed", copy=True).fit_predict(gaps)
+    labels = HDBSCAN(min(4, len(gaps)), metric="precomputed", copy=True).fit_predict(gaps)
     if (labels < 0).all():
         return np.zeros(len(episodes), int)
     return labels[labels >= 0][gaps[:, labels >= 0].argmin(axis=1)]
@@ -120,7 +120,7 @@ def trials(labelled: Labelled, seed: int) -> Iterator[Row]:
     rng, classes = np.random.default_rng(seed), len(np.unique(labelled[1]))
     for count in np.repeat([k for k in COUNTS if k <= classes], DRAWS).tolist():
         episodes, truth = draw(labelled, count, rng)
-        fewer = draw(labelled, count // 2, rng, len(episodes))[0] if count > 1 else None
+        fewer = draw(labelled, count // 2, rng, len(episodes))[0] if count > 1 else []
         for name, method in METHODS.items():
             answer = method.alone(episodes)
             row: Row = {
@@ -135,7 +135,7 @@ def trials(labelled: Labelled, seed: int) -> Iterator[Row]:
                 row["right_if_sure" if answer.sure else "right_if_unsure"] = row["right"]
             if answer.labels is not None and count > 1:
                 row["ari"] = adjusted_rand_score(truth, answer.labels)
-            if fewer is not None:
+            if len(fewer) >= 4:  # the fewest that `compare` takes
                 more, less = method.together(episodes, fewer)
                 row["ranked"] = float(more > less)
             yield row

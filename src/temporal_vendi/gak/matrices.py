@@ -30,7 +30,7 @@ class Similarities:
         for row_span, column_span, block in self.gak.lower_tiles(rows, columns, normalised=True):
             self._clipped += int((block > 1 + 1e-6).sum())
             self._largest = max(self._largest, float(block.max()))
-            self._squares += float(np.vdot(block, block))
+            self._squares += float(np.square(block).sum())
             self._excess += float((np.square(block[block > 1]) - 1).sum())
             yield row_span, column_span, np.minimum(block, 1, out=block)
 

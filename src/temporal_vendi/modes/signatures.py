@@ -20,7 +20,8 @@ class Signatures:
     """A row for each of N episodes.
 
     paths: (N, POINTS, d). extents: (N,) root-mean-square distances from an episode's own mean.
-    strides: (N,) the ground that a step covers. cyclic: (N,) bool.
+    grains: (N,) the least gap between paths that their steps and points can show.
+    cyclic: (N,) bool.
     rhythms: (N, m) the matrix logarithm of the covariance of states and steps.
     postures: (N, d) mean states, on the scale of `rhythms`.
     wobbles: (N,) how far a rhythm moves when its episode is cut elsewhere in the cycle.
@@ -28,7 +29,7 @@ class Signatures:
 
     paths: np.ndarray
     extents: np.ndarray
-    strides: np.ndarray
+    grains: np.ndarray
     cyclic: np.ndarray
     rhythms: np.ndarray
     postures: np.ndarray
@@ -52,10 +53,11 @@ def describe(points: list[np.ndarray], positions: int) -> Signatures:
     places = (np.ascontiguousarray(episode[:, :positions]) for episode in points)
     active = [curves.active_part(episode) for episode in places]
     paths = np.empty((len(active), curves.POINTS, positions), np.float32)
-    strides = np.empty(len(active))
+    grains = np.empty(len(active))
     for k, episode in enumerate(active):
         paths[k], way = curves.even_path(episode)
-        strides[k] = way / (1 + np.count_nonzero((episode[1:] != episode[:-1]).any(axis=1)))
+        places_seen = 1 + np.count_nonzero((episode[1:] != episode[:-1]).any(axis=1))
+        grains[k] = max(way / places_seen / 2, way / curves.POINTS / 3)
     variances = np.array([curves.variance(episode) for episode in active])
     cyclic = np.array([curves.is_cyclic(episode) for episode in active])
     # A gait seen for one cycle is a closed path, which other episodes begin elsewhere.
@@ -63,7 +65,7 @@ def describe(points: list[np.ndarray], positions: int) -> Signatures:
     closed = np.flatnonzero(~cyclic & (gaps < variances))
     others = paths[closed[:: 1 + len(closed) // _LOOP_SAMPLE]]
     cyclic[closed] = [any(curves.loops_out_of_step(paths[k], p) for p in others) for k in closed]
-    return Signatures(paths, np.sqrt(variances), strides, cyclic, *_gaits(points))
+    return Signatures(paths, np.sqrt(variances), grains, cyclic, *_gaits(points))
 
 
 def _gaits(episodes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -12,7 +12,6 @@ from temporal_vendi.modes.curves import warped_gaps
 from temporal_vendi.modes.separation import FEWEST, apart
 from temporal_vendi.modes.signatures import Signatures
 
-_PATH_FLOOR = 0.025  # of an episode's extent
 _GAIT_FLOOR = 0.1  # about a tenth more amplitude
 _WOBBLES = 2  # two episodes of one gait can each be cut badly
 _PLAIN = 0.5  # between gaits, or of an extent between paths
@@ -106,7 +105,7 @@ def views(signatures: Signatures, sample: np.ndarray, walking: bool) -> tuple[Vi
     return (
         View(
             gaps=path_gaps,
-            floors=np.maximum(_PATH_FLOOR * extents, signatures.strides[sample] / 2),
+            floors=signatures.grains[sample],
             sizes=_PLAIN * extents,
             blind=cyclic,
             needs_peers=True,
