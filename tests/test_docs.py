@@ -1,6 +1,7 @@
 import re
 import shlex
 
+import pandas as pd
 import pytest
 from support import ROOT
 
@@ -15,7 +16,7 @@ def run_python_blocks(page):
 
 def test_the_readme_example(monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert run_python_blocks("README.md")["result"].value == pytest.approx(2.69, abs=0.05)
+    assert run_python_blocks("README.md")["result"].value == pytest.approx(2.57, abs=0.05)
 
 
 def test_the_readme_command_prints_what_it_shows(monkeypatch, capsys):
@@ -25,6 +26,18 @@ def test_the_readme_command_prints_what_it_shows(monkeypatch, capsys):
     ).groups()
     assert main(shlex.split(command)) == 0
     assert capsys.readouterr().out.startswith(shown.removesuffix("  ...\n"))
+
+
+def test_the_profile_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert run_python_blocks("docs/counting.md")["tvs"][:4] == pytest.approx([2.57] * 4, abs=0.02)
+
+
+def test_the_counting_table_is_the_benchmark_s():
+    page = (ROOT / "docs/counting.md").read_text()
+    table = pd.read_csv(ROOT / "benchmarks/results/counting_by_set.csv")
+    for row in table[table.method == "default"].itertuples():
+        assert f"| `{row.set}` | {row.right:.0%} | {row.ari:.2f} | {row.score_error:.2f} |" in page
 
 
 def test_the_tutorial(tmp_path, monkeypatch):
