@@ -1,7 +1,8 @@
 # make              every figure and table of the paper
-# make test         lint, types, tests, and the whole workflow at scale=smoke
+# make test         lint, types, the API reference, tests, and the whole workflow at scale=smoke
 # make test-library only the tests that run no workflow
 # make install      only set up .venv
+# make docs         the API reference, in build/api/
 # make resume       continue after a run was killed
 # make bench        speed, memory and accuracy benchmarks
 # make test-slurm   the smoke workflow on a one-node SLURM (Debian, as root)
@@ -19,7 +20,7 @@ INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 SNAKEMAKE := $(BIN)/python -m snakemake
 
-.PHONY: all install resume test test-workflow test-library lint bench test-slurm
+.PHONY: all install docs resume test test-workflow test-library lint bench test-slurm
 
 # Passed through the environment, so that the shell leaves quotes and brackets alone.
 export HYDRA
@@ -55,8 +56,11 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 
+docs: $(INSTALLED)
+	$(BIN)/python docs/build_api.py
+
 # Side by side, as neither half keeps two cores busy.
-test: lint
+test: lint docs
 	@$(MAKE) --no-print-directory --jobs 2 test-workflow test-library
 
 test-workflow: $(INSTALLED)

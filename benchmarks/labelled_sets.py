@@ -13,9 +13,9 @@ import numpy as np
 from omegaconf import OmegaConf
 
 import temporal_vendi as tv
+from tvs_experiments.envs.layout import Layout
 from tvs_experiments.envs.routes import classify, route_name
 from tvs_experiments.envs.single_ball import SingleBall
-from tvs_experiments.layout import Layout
 
 Labelled = tuple[list[np.ndarray], np.ndarray]
 Rng = np.random.Generator

@@ -6,7 +6,9 @@ defaults:
   - quasimetric: default
   - table1
   - paper
+  - learner_defaults  # from the library's own declarations
   - ddm
+  - study: default
   - _self_
   - scale: full
 

@@ -8,46 +8,11 @@ beta: 0.5
 evaluation_episodes: 8
 periods: {dqn: 5, ppo: 1, td3: 10}  # iterations between the choices of DvD and P3S
 
-dqn:  # Table 7, then ours
-  learning_rate: 1.0e-3
-  gamma: 0.9
-  greedy: 0.9
-  batch_size: 32
-  hidden: 10
-  buffer_size: 2000
-  target_period: 100
-  envs: 4  # episodes between updates
-ppo:  # Table 6, then ours
-  batch_size: 2048
-  minibatch_size: 256
-  gae_lambda: 0.97
-  gamma: 0.995
-  learning_rate: 3.0e-4
-  hidden: 64
-  epochs: 10
-  entropy: 0.0
-  envs: 16
-td3:  # Table 8, then ours
-  learning_rate: 3.0e-4
-  gamma: 0.99
-  batch_size: 256
-  target_noise: 0.2
-  buffer_size: 1000000
-  hidden: 256
-  action_noise: 0.1
-  random_steps: 10000
-  tau: 0.005
-encoder:  # Table 5 for the lakes, then ours
-  dim: 125
-  heads: 8
-  depth: 6
-  learning_rate: 3.0e-4
-  dropout: 0.1
-  tokens: 16
-  period: 5
-  batch: 4
+# The groups dqn, ppo, td3 and encoder have the keys and defaults of the library's DQN, PPO, TD3 and
+# Encoder. `snakemake config` prints them.
+encoder: {tokens: 16}
 
-# In a task, `changes` replaces some of the values above.
+# In a task, `changes` replaces some of those groups' values.
 tasks:
   lake_4x4: &lake
     env: lake

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from support import line_table, route, routes
 
 import temporal_vendi as tv
-from temporal_vendi import storage
+from temporal_vendi.core import storage
 from temporal_vendi.distances.euclidean import EuclideanDistance
 
 U_MAZE = np.array([[1, 0, 1], [1, 0, 1], [1, 1, 1]], bool)
@@ -73,6 +73,33 @@ def test_calibration_is_eq_7_on_the_pooled_median():
     gaps = np.abs(states[:, None] - states)[np.triu_indices(len(states), 1)]
     found = tv.calibrate([[0] * 6, [0] * 7, [0] * 30], line_table(9), walks=walks)
     assert found.sigma == pytest.approx(6 * np.median(gaps) / math.log(2))
+
+
+@pytest.mark.parametrize("distance", ["auto", "graph"])
+def test_given_walks_may_leave_the_states_that_the_episodes_visit(distance):
+    episodes = [[4, 5, 6, 7, 8], [4, 3, 2, 3, 4]] * 4
+    walks = [[4, 3, 2, 1, 0], [4, 5, 4, 5, 4], [4, 5, 6, 5, 6]]
+    found = tv.calibrate(episodes, distance, walks=walks)
+    visits = np.concatenate(walks)
+    gaps = found.distance.pairwise(visits, visits)[np.triu_indices(len(visits), 1)]
+    assert found.median_distance == pytest.approx(np.median(gaps))
+    assert tv.score(episodes, found.distance, found.sigma).sigma == found.sigma
+
+
+@pytest.mark.parametrize(
+    "call", [tv.score, tv.calibrate, lambda e, *a, **k: tv.compare([e, e], *a, **k)]
+)
+def test_device_and_progress_reach_the_quasimetrics_fit(call, monkeypatch):
+    asked = []
+
+    def train(*arguments):
+        asked.append(arguments[-2:])
+        raise InterruptedError
+
+    monkeypatch.setattr("temporal_vendi.distances.qrl.train", train)
+    with pytest.raises(InterruptedError):
+        call(routes(2, 8), "quasimetric", device="cpu", progress=True)
+    assert asked == [("cpu", True)]
 
 
 @pytest.fixture(scope="module")

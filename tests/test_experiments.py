@@ -7,15 +7,17 @@ from gymnasium.utils.env_checker import check_env
 from minigrid.minigrid_env import MiniGridEnv
 from support import ROOT
 
-from tvs_experiments import store
+from tvs_experiments.config.overrides import expand
 from tvs_experiments.envs import grid_maze
 from tvs_experiments.envs.geodesic import Geodesic
+from tvs_experiments.envs.layout import Layout
 from tvs_experiments.envs.point_maze import Balls, stock_env
 from tvs_experiments.envs.point_task import PointVecEnv, Task
 from tvs_experiments.envs.routes import classify
-from tvs_experiments.layout import Layout
-from tvs_experiments.settings import expand
-from tvs_experiments.stages import grid, populations, verdicts
+from tvs_experiments.grid import agents as grid
+from tvs_experiments.pipeline import store
+from tvs_experiments.point_maze import sets as populations
+from tvs_experiments.shared import verdicts
 
 SETTINGS = expand([], ROOT / "conf")[0].settings
 ISLANDS = Layout(SETTINGS.point_maze.layout)
@@ -58,7 +60,7 @@ def test_direct_stepping_matches_the_stock_environment():
         expected = [stock.step(action)[0]["observation"] for _ in range(40)]
         path = balls.advance(action[None], 40)[0]
         np.testing.assert_allclose(path, np.array(expected)[:, :2], atol=1e-9)
-        np.testing.assert_allclose(balls.observe()[0], expected[-1], atol=1e-9)
+        np.testing.assert_allclose(balls.states()[0], expected[-1], atol=1e-9)
         longest = max(longest, np.abs(np.diff(path, axis=0)).max())
     assert longest == pytest.approx(balls.longest_step, rel=1e-3)
 

@@ -5,7 +5,7 @@ import pytest
 from support import bend, bends, gait, gaits, groups, in_turn, line_table, routes, walks
 
 import temporal_vendi as tv
-from temporal_vendi.modes import curves
+from temporal_vendi.analysis.modes import curves
 
 
 @pytest.fixture(params=range(3))

@@ -240,6 +240,45 @@ def test_saved_policies_act_the_same(learner, tmp_path):
         tvp.Population(*SETUPS[learner][:2], size=2).restore(tmp_path / "policies.npz")
 
 
+class Table(tvp.Learner):
+    """Tabular Q-learning, as a user would plug it in."""
+
+    def __init__(self, spaces, rng):
+        self.spaces, self.rng = spaces, rng
+        self.values = np.zeros((spaces.state_width, spaces.action_width))
+
+    def act(self, features, explore):
+        values = features @ self.values
+        return (values + explore * self.rng.gumbel(0, 0.1, values.shape)).argmax(axis=1)
+
+    def update(self, episodes, guidance):
+        for number, episode in enumerate(episodes):
+            rewards, states = guidance.shaped_rewards(number, episode), episode.states
+            for t in reversed(range(len(episode))):
+                self.values[states[t], episode.actions[t]] = (
+                    rewards[t] + 0.9 * self.values[states[t + 1]].max()
+                )
+
+    def weights(self):
+        return {"values": self.values.copy()}
+
+    def set_weights(self, weights):
+        self.values = weights["values"]
+
+
+def test_a_learner_of_ones_own_trains_with_a_signal_and_is_saved(tmp_path):
+    population = tvp.Population(lake, Table, tvp.TVS(), size=2, success=won)
+    population.train(episodes=100)
+    population.save(tmp_path / "tables.npz")
+    assert all(records["success"][-20:].mean() > 0.5 for records in population.history)
+    restored = tvp.Population(lake, Table, size=2)
+    restored.restore(tmp_path / "tables.npz")
+    assert parameters(restored).any()
+    np.testing.assert_array_equal(parameters(restored), parameters(population))
+    with pytest.raises(ValueError, match="needs Table to define `behaviour`"):
+        tvp.Population(lake, Table, tvp.DvD(), size=2).train(episodes=20)
+
+
 def test_training_leaves_the_global_generators_alone():
     before = torch.get_rng_state()
     trained("td3", SIGNALS["ddm"](0.5))

@@ -8,13 +8,15 @@ from gymnasium.utils.env_checker import check_env
 from support import ROOT
 
 from temporal_vendi import population as tvp
+from tvs_experiments.config.overrides import expand
+from tvs_experiments.ddm.claims import claims
+from tvs_experiments.ddm.runs import batches, training
+from tvs_experiments.ddm.training import train_seeds
 from tvs_experiments.envs.delayed import DelayedReward
 from tvs_experiments.envs.point import Point
 from tvs_experiments.envs.point_task import PointVecEnv, Task
 from tvs_experiments.envs.population_tasks import task_of
 from tvs_experiments.envs.single_ball import SingleBall
-from tvs_experiments.settings import expand
-from tvs_experiments.stages.ddm_claims import claims
 
 DDM = expand([], ROOT / "conf")[0].settings.ddm
 
@@ -32,7 +34,16 @@ def episode_of(env, actions):
 
 def test_the_config_and_the_library_have_the_same_defaults():
     for group, options in (("dqn", tvp.DQN()), ("ppo", tvp.PPO()), ("td3", tvp.TD3())):
-        assert asdict(getattr(DDM, group)) == asdict(options)
+        assert DDM.options(DDM.tasks["lake_8x8"], group) == options
+
+
+def test_dqn_trains_on_any_gymnasium_task_with_discrete_actions():
+    task = "+ddm.tasks.pole={env:CartPole-v1,episodes:8,size:2,methods:{dqn:[tvs]}}"
+    settings = expand([task, "ddm.run=[pole]", "seeds=[0]"], ROOT / "conf")[0].settings
+    (batch,) = batches(settings)
+    (population,) = train_seeds(**training(settings, batch))
+    assert [len(returns) for returns in population["training"]["return"]] == [8, 8]
+    assert population["final"][0]["paths"][0].shape[1] == 4
 
 
 @pytest.mark.parametrize(("name", "holes"), [("lake_4x4", 4), ("lake_5x5", 10), ("lake_8x8", 28)])
@@ -127,7 +138,7 @@ def test_verdicts_follow_the_runs():
         for method, counts in routes.items()
         for seed, count in enumerate(counts)
     )
-    table = claims(runs, {}, "lake", 5, 8, DDM.paper).set_index("id")
+    table = claims(runs, "lake", 5, 8, DDM.paper).set_index("id")
     shares = table.loc[[f"all_routes_{method}" for method in routes]]
     assert shares.ours.astype(float).tolist() == [0.8, 0.4, 0.2]
     assert shares.verdict.tolist() == ["reproduced", "differs", "reproduced"]

@@ -5,7 +5,7 @@ import pytest
 from support import line_table, route, routes
 
 import temporal_vendi as tv
-from temporal_vendi import limits
+from temporal_vendi.core import limits
 
 TABLE = line_table(4)
 ORDERS = [0, 0.1, 0.999999999, 1, 1.5, 2, 2000, math.inf]

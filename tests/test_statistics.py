@@ -6,7 +6,7 @@ from support import line_table, routes
 
 import temporal_vendi as tv
 from temporal_vendi import baselines
-from temporal_vendi.statistics import matrix_overlap, p_value
+from temporal_vendi.analysis.statistics import matrix_overlap, p_value
 
 
 def draw(rng, shares, n=64):

@@ -10,8 +10,11 @@ import time
 
 import pandas as pd
 import pytest
+import yaml
 from same_numbers import tables
 from support import ROOT
+
+import temporal_vendi as tv
 
 RUN = "results/runs/scale=smoke"
 
@@ -60,13 +63,22 @@ def test_one_part_leaves_the_other_parts_rows_alone(copy):
     assert tables(copy) == before
 
 
-def test_a_sweep_reuses_agents_and_ends_in_one_table(copy):
-    log = snakemake(copy, "discrete", hydra="scale=smoke metric.q=1,2")
-    assert "rule tvs" in log
-    assert "rule gak" not in log
-    sweep = pd.read_csv(copy / "results/sweeps/scale=smoke+metric.q=1,2.discrete.csv")
-    scores = sweep.query("environment == 'small' and agent == 'all'").groupby("metric.q").tvs.mean()
-    assert scores[1] > scores[2] > 1
+def test_a_sweep_reuses_agents_and_ends_in_one_table_and_plot(copy):
+    log = snakemake(copy, "fig06", hydra="scale=smoke metric.sigma=50,100")
+    assert "rule gak" in log
+    assert "rule rollouts" not in log
+    path = copy / "results/sweeps/scale=smoke+metric.sigma=50,100.fig06.csv"
+    sweep = pd.read_csv(path).query("agent == 'all' and sigma_source == 'given'")
+    assert sweep.sigma.tolist() == sweep["metric.sigma"].tolist() == [50, 100]
+    assert sweep.tvs.iloc[0] > sweep.tvs.iloc[1] > 1
+    assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_configuration_is_printed_without_running(tmp_path):
+    line = command(tmp_path, "config", "--cores", "1", hydra="metric.sigma=50")
+    printed = subprocess.run(line, capture_output=True, check=True).stdout
+    assert yaml.safe_load(printed)["metric"]["sigma"] == 50
+    assert not (tmp_path / "results/runs").exists()
 
 
 def test_a_typo_fails_before_any_job(tmp_path):
@@ -75,7 +87,7 @@ def test_a_typo_fails_before_any_job(tmp_path):
 
 
 def test_a_damaged_cached_file_is_named(copy):
-    (damaged,) = copy.glob("results/cache/table/fig02-*.csv")
+    (damaged,) = copy.glob("results/cache/grid/tables-*/fig02.csv")
     damaged.write_bytes(damaged.read_bytes()[:-20])
     assert f"{damaged.name} is damaged" in snakemake(copy, succeeds=False)
 
@@ -86,17 +98,17 @@ def test_the_report_has_captions(copy):
 
 
 def test_killed_runs_resume_to_the_same_numbers(smoke, copy):
-    cache = copy / "results/cache"
-    lost = {"ppo": "entropy_*", "quasimetric": "learned_*", "gak": "seed_*"}
-    for rule, pattern in [*lost.items(), ("*", "seed_*"), ("table", "fig05-*")]:
-        for path in list(copy.glob(f"results/*/{rule}/{pattern}")):
-            path.unlink()
+    maze = copy / "results/cache/point_maze"
+    for folder in [*maze.glob("entropy_*"), *maze.glob("seed_*"), *maze.glob("tables-*")]:
+        shutil.rmtree(folder)
+    shutil.rmtree(copy / "results/logs")
     shutil.rmtree(copy / RUN)
-    kept = {path: path.stat().st_mtime_ns for path in cache.glob("ppo/*.npz")}
-    for rule, pattern in lost.items():
+    kept = {path: path.stat().st_mtime_ns for path in maze.glob("*/agent.npz")}
+    assert kept
+    for rule in ("ppo", "quasimetric", "gak"):
         line = command(copy, "--cores", "1", "--rerun-incomplete")
         run = subprocess.Popen(line, start_new_session=True, stderr=subprocess.DEVNULL)
-        while not list(copy.glob(f"results/logs/{rule}/{pattern}")):
+        while not list(copy.glob(f"results/logs/{rule}/**/*.log")):
             assert run.poll() is None
             time.sleep(0.05)
         time.sleep(0.3)
@@ -119,3 +131,28 @@ def test_the_ddm_target(tmp_path):
         assert float(claims.ours[f"all_routes_{method}"]) == 0  # this lake has only two
     sweep = pd.read_csv(tmp_path / "results/sweeps/scale=smoke.ddm.csv")
     assert set(sweep.learner) == {"dqn", "ppo", "td3"}
+
+
+OWN_MODULE = """
+import gymnasium
+
+gymnasium.register("Pond-v0", "gymnasium.envs.toy_text:FrozenLakeEnv", max_episode_steps=20)
+"""
+
+
+def test_a_study_of_the_users_own_environment(tmp_path):
+    (tmp_path / "pond.py").write_text(OWN_MODULE)
+    sweep = "study.env=pond:Pond-v0 study.env_kwargs.desc=[SF,FG] study.algorithm=a2c,dqn"
+    snakemake(tmp_path, "study", hydra=f"scale=smoke {sweep}")
+    (folder,) = tmp_path.glob("results/studies/*")
+    table = pd.read_csv(folder / "checkpoints.csv")
+    assert table["study.algorithm"].tolist() == ["a2c"] * 3 + ["dqn"] * 3
+    assert table.step.tolist() == [0, 100, 200] * 2
+    assert set(table.sigma.round(2)) == {round(tv.load_distance(folder / "distance.npz").sigma, 2)}
+    assert (folder / "training.png").read_bytes().startswith(b"\x89PNG")
+    assert "algorithm=dqn, seed=0" in (folder / "report.html").read_text()
+    assert len(list(tmp_path.glob("results/sweeps/*.study.*"))) == 3  # csv, png and pdf
+
+    (tmp_path / "pond.py").write_text(OWN_MODULE.replace("20", "30"))
+    line = command(tmp_path, "study", "--dry-run", hydra=f"scale=smoke {sweep}")
+    assert "rule study_training" in subprocess.check_output(line, text=True)

@@ -1,3 +1,4 @@
+sigma: null  # null calibrates it, by Eq. 7
 band: 0.2  # null allows every alignment
 q: 2
 calibration_walks: 100

@@ -42,3 +42,7 @@ ddm:
       methods: {dqn: [independent, ddm, tvs], ppo: []}
     point_maze: {steps: 1000, size: 2, methods: {ppo: [tvs]}}
     hopper: {steps: 100, delays: [20], methods: {td3: [ddm]}}
+study:
+  steps: 200
+  checkpoints: 2
+  episodes: 4

@@ -1,41 +1,12 @@
-"""The Temporal Vendi Score: how many really different things an agent does."""
+"""The Temporal Vendi Score: how many really different things an agent does.
 
-from temporal_vendi.calibration import Calibration, calibrate
-from temporal_vendi.comparison import Comparison, compare
-from temporal_vendi.distances.auto import AutoDistance
-from temporal_vendi.distances.base import Distance
-from temporal_vendi.distances.coarse import ClusteredDistance
-from temporal_vendi.distances.files import load_distance, save_distance
-from temporal_vendi.distances.graph import GraphDistance
-from temporal_vendi.distances.grid import GridDistance
-from temporal_vendi.distances.quasimetric import Quasimetric
-from temporal_vendi.io.load import load
-from temporal_vendi.live import collect
-from temporal_vendi.modes import Mode
-from temporal_vendi.report import write_report
-from temporal_vendi.result import Result
-from temporal_vendi.scoring import log_gak, score
-from temporal_vendi.spectrum import vendi
+An episode is a (T,) array of integer state ids or a (T, d) array of states, and episodes may differ
+in length. `score` measures one set of them, and `compare` tests several against each other. Bad
+input raises `ValueError`, which names the cause.
+"""
 
-__all__ = [
-    "AutoDistance",
-    "Calibration",
-    "ClusteredDistance",
-    "Comparison",
-    "Distance",
-    "GraphDistance",
-    "GridDistance",
-    "Mode",
-    "Quasimetric",
-    "Result",
-    "calibrate",
-    "collect",
-    "compare",
-    "load",
-    "load_distance",
-    "log_gak",
-    "save_distance",
-    "score",
-    "vendi",
-    "write_report",
-]
+import lazy_loader
+
+# The public names are in __init__.pyi. Each loads on first use, so that a workflow can read the
+# learners' options without loading numba.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,34 +4,75 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from temporal_vendi.checks import check_positive
+from temporal_vendi.core.checks import check_positive
+from temporal_vendi.core.episodes import Trajectories, as_episodes, distinct_states
+from temporal_vendi.core.extras import require
 from temporal_vendi.distances.base import encode_episodes, symmetrised
 from temporal_vendi.distances.coarse import round_states
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
-from temporal_vendi.episodes import Trajectories, as_episodes, distinct_states
-from temporal_vendi.extras import require
+
+__all__ = [
+    "coverage",
+    "diayn_accuracy",
+    "dvd",
+    "pairwise_dtw",
+    "policy_entropy",
+    "snd",
+    "state_entropy",
+]
 
 _DVD_STATES = 20
 
 
 def coverage(trajectories: Trajectories, resolution: float | None = None) -> int:
-    """How many different states, or cells of a grid with this spacing, were visited."""
+    """Count the states that were visited.
+
+    Args:
+        trajectories: The episodes.
+        resolution: The spacing of a grid whose cells stand for continuous states.
+
+    Returns:
+        The number of different states or cells.
+    """
     return len(_visits(trajectories, resolution))
 
 
 def state_entropy(trajectories: Trajectories, resolution: float | None = None) -> float:
-    """The entropy of the occupancy measure, in nats."""
+    """Measure how evenly the states were visited.
+
+    Args:
+        trajectories: The episodes.
+        resolution: The spacing of a grid whose cells stand for continuous states.
+
+    Returns:
+        The entropy of the occupancy measure, in nats.
+    """
     visits = _visits(trajectories, resolution)
     return float(_entropy(visits / visits.sum()))
 
 
 def policy_entropy(probabilities: ArrayLike) -> float:
-    """The mean entropy, in nats, of (n, A) action probabilities at n visited states."""
+    """Measure how random a policy's actions are.
+
+    Args:
+        probabilities: (n, A) action probabilities at n visited states.
+
+    Returns:
+        Their mean entropy, in nats.
+    """
     return float(_entropy(_distributions(probabilities, 2)).mean())
 
 
 def pairwise_dtw(trajectories: Trajectories, distance: DistanceLike = "euclidean") -> float:
-    """The mean, over pairs of episodes, of the summed distance along their best alignment."""
+    """Measure how far apart the episodes are under dynamic time warping.
+
+    Args:
+        trajectories: Two or more episodes.
+        distance: As in `score`.
+
+    Returns:
+        The mean, over pairs of episodes, of the summed distance along their best alignment.
+    """
     episodes = as_episodes(trajectories)
     if len(episodes) < 2:
         raise ValueError("pairwise DTW needs at least two episodes")
@@ -47,9 +88,17 @@ def pairwise_dtw(trajectories: Trajectories, distance: DistanceLike = "euclidean
 
 
 def diayn_accuracy(trajectories: Trajectories, skills: ArrayLike, seed: int = 0) -> float:
-    """How often a classifier names an episode's skill from one state, on held-out episodes.
+    """Measure how often a classifier names an episode's skill from one of its states.
 
-    Skills count equally, so chance is 1 / (number of skills).
+    It needs the `baselines` extra.
+
+    Args:
+        trajectories: N episodes, of which half are held out.
+        skills: (N,) each episode's label.
+        seed: For the split and the classifier.
+
+    Returns:
+        The held-out accuracy. Skills count equally, so chance is one over their number.
     """
     forest = require("sklearn.ensemble", "baselines").RandomForestClassifier(50, random_state=seed)
     episodes = as_episodes(trajectories)
@@ -67,10 +116,15 @@ def diayn_accuracy(trajectories: Trajectories, skills: ArrayLike, seed: int = 0)
 
 
 def snd(policies: ArrayLike, stds: ArrayLike | None = None) -> float:
-    """System Neural Diversity: the mean Wasserstein distance over pairs of policies and states.
+    """Compute System Neural Diversity.
 
-    policies: (M, n, A) action probabilities at n shared states, with a cost of 1 between different
-    actions; or, with `stds` of the same shape, the means of diagonal Gaussians.
+    Args:
+        policies: (M, n, A) action probabilities of M policies at n shared states, with a cost of 1
+            between different actions. With `stds`, they are the means of diagonal Gaussians.
+        stds: (M, n, A) the Gaussians' standard deviations.
+
+    Returns:
+        The mean Wasserstein distance over pairs of policies and states.
     """
     if stds is None:
         points, order = _distributions(policies, 3) / 2, 1
@@ -83,10 +137,15 @@ def snd(policies: ArrayLike, stds: ArrayLike | None = None) -> float:
 
 
 def dvd(actions: ArrayLike, length_scale: float = 1.0, seed: int = 0) -> float:
-    """Diversity via Determinants: the determinant of an RBF kernel on behaviour embeddings.
+    """Compute Diversity via Determinants.
 
-    actions: (M, n, A) each policy's actions or action probabilities at n shared states, of which
-    20 are drawn at random.
+    Args:
+        actions: (M, n, A) the actions or action probabilities of M policies at n shared states.
+        length_scale: Of the RBF kernel between the policies.
+        seed: For drawing the 20 states that are used.
+
+    Returns:
+        The kernel's determinant, from 0 to 1.
     """
     check_positive("length_scale", length_scale)
     values = _finite(actions, 3)

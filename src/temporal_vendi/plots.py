@@ -1,14 +1,20 @@
-"""Plots of a result. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""Plots of results. They need the `plots` extra."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from temporal_vendi.episodes import Trajectories, as_episodes
-from temporal_vendi.extras import require
-from temporal_vendi.result import Result
-from temporal_vendi.spectrum import effective_number, eigenvalues
+from temporal_vendi.core.episodes import Trajectories, as_episodes
+from temporal_vendi.core.extras import require
+from temporal_vendi.metric.spectrum import effective_number, eigenvalues
+
+if TYPE_CHECKING:  # a script that wants only the colours need not load numba
+    from temporal_vendi.metric.result import Result
+
+__all__ = ["COLOURS", "convergence", "profile", "scores", "similarity", "trajectories"]
 
 # Okabe-Ito, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
@@ -23,9 +29,17 @@ def mode_colour(number: int) -> str:
 
 
 def trajectories(result: Result, episodes: Trajectories, ax: Any = None) -> Any:
-    """The episodes coloured by mode, with each mode's representative in bold.
+    """Draw the episodes coloured by mode, with each mode's representative in bold.
 
     States of more than two dimensions are drawn on their two principal components.
+
+    Args:
+        result: What `score` returned.
+        episodes: The episodes that were scored.
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+
+    Returns:
+        The axes.
     """
     packed, ax = as_episodes(episodes), _axes(ax)
     if len(packed) != result.n:
@@ -54,7 +68,15 @@ def trajectories(result: Result, episodes: Trajectories, ax: Any = None) -> Any:
 
 
 def similarity(result: Result, ax: Any = None) -> Any:
-    """The similarity matrix, with the episodes ordered by mode."""
+    """Draw the similarity matrix, with the episodes ordered by mode.
+
+    Args:
+        result: A result of the method "exact".
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+
+    Returns:
+        The axes.
+    """
     ax = _axes(ax)
     order = np.concatenate([mode.episodes for mode in result.modes])
     rows = result._index[order[:: 1 + (result.n - 1) // _MOST_IN_MATRIX]]
@@ -66,7 +88,16 @@ def similarity(result: Result, ax: Any = None) -> Any:
 
 
 def convergence(result: Result, ax: Any = None, seed: int = 0) -> Any:
-    """The score of random subsets against their size: the mean and range of ten draws."""
+    """Draw the score of random subsets against their size, as the mean and range of ten draws.
+
+    Args:
+        result: A result of the method "exact".
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+        seed: For the subsets.
+
+    Returns:
+        The axes.
+    """
     ax, rng, matrix = _axes(ax), np.random.default_rng(seed), result._distinct_similarity()
 
     def subset_score(size: int) -> float:
@@ -88,11 +119,18 @@ def convergence(result: Result, ax: Any = None, seed: int = 0) -> Any:
 
 
 def profile(results: Result | Mapping[str, Result], ax: Any = None) -> Any:
-    """TVS against sigma, for one result or for named ones. Dotted lines are their behaviours.
+    """Draw TVS against sigma, with a dotted line at the number of behaviours.
 
     A count does not depend on sigma where its curve is flat, nor a ranking where none cross.
+
+    Args:
+        results: One result, or several by name.
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+
+    Returns:
+        The axes.
     """
-    named = {"TVS": results} if isinstance(results, Result) else results
+    named = results if isinstance(results, Mapping) else {"TVS": results}
     ax, curves = _axes(ax), []
     for number, result in enumerate(named.values()):
         curves += ax.plot(*result.profile(), marker="o", color=mode_colour(number))
@@ -109,7 +147,15 @@ def profile(results: Result | Mapping[str, Result], ax: Any = None) -> Any:
 
 
 def scores(results: Mapping[str, Result], ax: Any = None) -> Any:
-    """Each named result's score, estimate and interval. An arrow marks an interval with no end."""
+    """Draw each result's score, estimate and interval. An arrow marks an interval with no end.
+
+    Args:
+        results: The results by name.
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+
+    Returns:
+        The axes.
+    """
     ax = _axes(ax)
     numbers = np.array([[r.value, r.estimate, *r.interval] for r in results.values()])
     edge, rows = 1.15 * numbers[np.isfinite(numbers)].max(), np.arange(len(results))

@@ -5,25 +5,38 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from temporal_vendi.checks import check_integer
+from temporal_vendi.core.checks import check_integer
+from temporal_vendi.core.extras import require
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.extras import require
-from temporal_vendi.live import collect
-from temporal_vendi.result import Result
-from temporal_vendi.scoring import score
+from temporal_vendi.io.collecting import collect
+from temporal_vendi.metric.result import Result
+from temporal_vendi.metric.scoring import score
 
 if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
 else:
     BaseCallback = require("stable_baselines3.common.callbacks", "rl").BaseCallback
 
+__all__ = ["TVSCallback"]
+
 
 class TVSCallback(BaseCallback):
-    """Every `every` timesteps, roll out on `env` and log eval/tvs and eval/tvs_mean_reward.
+    """Roll the model out now and then, and log eval/tvs and eval/tvs_mean_reward.
 
-    Scores compare only under one distance and one sigma. So `distance` is "euclidean", a table or
-    a fitted distance, and a sigma left out is calibrated at the first evaluation and then kept.
-    `options` go to `score`. `history` holds each evaluation's timestep and result.
+    Args:
+        env: The environment to roll out on, apart from the one that trains.
+        distance: "euclidean", a table or a fitted distance. One that was fitted anew each time
+            would give scores that cannot be compared.
+        sigma: When left out, it is calibrated at the first evaluation and then kept.
+        every: The timesteps between evaluations.
+        episodes: The episodes in an evaluation.
+        key: As in `collect`.
+        dims: As in `collect`.
+        seed: For the rollouts and the score.
+        **options: Passed on to `score`.
+
+    Attributes:
+        history: Each evaluation's timestep and `Result`.
     """
 
     def __init__(

@@ -1,1 +1,1 @@
-"""The experiments of the Temporal Vendi Score paper, as stages of a Snakemake workflow."""
+"""The experiments that the Snakemake workflow runs, a package for each study."""

@@ -1,84 +1,338 @@
-# Agents, rollouts, distances and baselines in the grid mazes.
+# The grid mazes: Figs. 1 to 4, 6, 7 and 11, and Table 1.
 
 
-localrules:
-    soft_value_iteration,
-    grid_rollouts,
-    grid_distances,
-    grid_sigma,
-    baselines,
+from dataclasses import asdict
+
+from tvs_experiments.grid.panels import PANELS
 
 
-use rule stage as soft_value_iteration with:
-    input:
-        inputs_of("soft_value_iteration"),
+def maze_folders(run_settings, name):
+    maze, grid = run_settings.mazes[name], run_settings.grid
+    walks = run_settings.metric.calibration_walks
+    return {
+        "part": "grid",
+        **folder(
+            rules.soft_value_iteration,
+            name,
+            environment=name,
+            layout=maze.layout,
+            policies=asdict(maze)["policies"],
+            temperature=grid.temperature,
+        ),
+        **folder(
+            rules.rollouts,
+            f"rollouts={grid.rollouts}",
+            agents=maze.agents,
+            seeds=run_settings.seeds,
+            episode_count=grid.rollouts,
+            max_steps=grid.max_steps,
+        ),
+        **folder(rules.baselines, "baselines"),
+        "distance": "shortest_paths",
+        **folder(rules.shortest_paths, "cells"),
+        **folder(rules.sigma_calibration, f"walks={walks}", baseline=maze.baseline, walks=walks),
+        **metric_folders(run_settings, name),
+    }
+
+
+def grid_folders(run_settings):
+    """The place of the tables and figures, and by figure the places of the mazes that it shows."""
+    metric = {key: getattr(run_settings.metric, key) for key in ("sigma", "band", "q")}
+    by_size = sorted(
+        run_settings.mazes.items(), key=lambda m: (m[1].layout.count("G"), len(m[1].layout))
+    )
+    places = {name: maze_folders(run_settings, name) for name, _ in by_size}
+    panels = PANELS | {"fig03": [[name, "all"] for name, maze in by_size if "all" in maze.agents]}
+    shown = {name: [places[maze] for maze in dict(pairs)] for name, pairs in panels.items()} | {
+        "mazes": list(places.values())
+    }
+    cases, all_mazes = run_settings.table1.cases, run_settings.mazes | run_settings.table1.mazes
+    changed = [side.maze for case in cases.values() for side in (case.before, case.after)]
+    place = {
+        "part": "grid",
+        **folder(
+            rules.grid_claims,
+            "tables",
+            **shown,
+            small=places["small"],
+            multi_key=places["multi_key"],
+            fig03_panels=panels["fig03"],
+            paper=asdict(run_settings.paper),
+            **metric,
+        ),
+        **folder(
+            rules.fig01_figure,
+            "figures",
+            drawings={name: {"layout": m.layout, "title": m.title or name} for name, m in by_size},
+            small_layout=run_settings.mazes["small"].layout,
+            multi_key_layout=run_settings.mazes["multi_key"].layout,
+        ),
+        **folder(
+            rules.controlled_changes,
+            "table1",
+            cases={name: asdict(case) for name, case in cases.items()},
+            mazes={name: asdict(all_mazes[name]) for name in changed},
+            episodes=run_settings.table1.episodes,
+            temperature=run_settings.grid.temperature,
+            seeds=run_settings.seeds,
+            **metric,
+        ),
+    }
+    return place, shown
+
+
+rule soft_value_iteration:
+    """Policies that are uniform over the shortest paths that are open to them."""
     output:
-        "results/cache/soft_value_iteration/{job}.npz",
+        "results/cache/grid/{agents}/policies.npz",
     log:
-        "results/logs/soft_value_iteration/{job}.log",
-    priority: 1
-    resources:
-        mem_mb=growing(600),
-        runtime=growing(5),
+        "results/logs/soft_value_iteration/{agents}.log",
+    localrule: True
     params:
-        call=call_of("soft_value_iteration"),
+        **settings("layout", "policies", "temperature"),
+    script:
+        "../scripts/grid/soft_value_iteration.py"
 
 
-use rule stage as grid_rollouts with:
+rule rollouts:
+    """Each agent's episodes in MiniGrid, for each seed."""
     input:
-        inputs_of("grid_rollouts"),
+        solved="results/cache/grid/{agents}/policies.npz",
     output:
-        "results/cache/grid_rollouts/{job}.npz",
+        "results/cache/grid/{agents}/{episodes}/episodes.npz",
     log:
-        "results/logs/grid_rollouts/{job}.log",
-    priority: 1
-    resources:
-        mem_mb=growing(600),
-        runtime=growing(5),
+        "results/logs/rollouts/{agents}/{episodes}.log",
+    localrule: True
     params:
-        call=call_of("grid_rollouts"),
+        **settings("environment", "agents", "seeds", "episode_count", "max_steps"),
+    script:
+        "../scripts/grid/rollouts.py"
 
 
-use rule stage as grid_distances with:
+rule shortest_paths:
+    """The time-to-reach between all cells, by breadth-first search."""
+    output:
+        "results/cache/grid/{agents}/{episodes}/shortest_paths/{cells}/distances.npz",
+    log:
+        "results/logs/shortest_paths/{agents}/{episodes}/{cells}.log",
+    localrule: True
+    params:
+        **settings("layout"),
+    script:
+        "../scripts/grid/shortest_paths.py"
+
+
+rule sigma_calibration:
+    """The bandwidth, from random walks (Eq. 7)."""
     input:
-        inputs_of("grid_distances"),
+        rollouts="results/cache/grid/{agents}/{episodes}/episodes.npz",
     output:
-        "results/cache/grid_distances/{job}.npz",
+        "results/cache/grid/{agents}/{episodes}/shortest_paths/{sigma}/sigma.npz",
     log:
-        "results/logs/grid_distances/{job}.log",
-    priority: 1
-    resources:
-        mem_mb=growing(600),
-        runtime=growing(5),
+        "results/logs/sigma_calibration/{agents}/{episodes}/{sigma}.log",
+    localrule: True
     params:
-        call=call_of("grid_distances"),
+        **settings("layout", "baseline", "walks"),
+    script:
+        "../scripts/grid/sigma_calibration.py"
 
 
-use rule stage as grid_sigma with:
+rule baselines:
+    """State coverage and occupancy entropy."""
     input:
-        inputs_of("grid_sigma"),
+        rollouts="results/cache/grid/{agents}/{episodes}/episodes.npz",
     output:
-        "results/cache/grid_sigma/{job}.npz",
+        "results/cache/grid/{agents}/{episodes}/{baselines}/baselines.npz",
     log:
-        "results/logs/grid_sigma/{job}.log",
-    priority: 1
-    resources:
-        mem_mb=growing(600),
-        runtime=growing(5),
+        "results/logs/baselines/{agents}/{episodes}/{baselines}.log",
+    localrule: True
+    script:
+        "../scripts/grid/baselines.py"
+
+
+rule controlled_changes:
+    """Table 1: which metric responds to which change of a population."""
+    output:
+        table("results/cache/grid/{cases}/table1.csv"),
+    log:
+        "results/logs/controlled_changes/{cases}.log",
+    localrule: True
     params:
-        call=call_of("grid_sigma"),
+        **settings("cases", "mazes", "episodes", "temperature", "sigma", "band", "q", "seeds"),
+    script:
+        "../scripts/grid/table1.py"
 
 
-use rule stage as baselines with:
+rule fig01_table:
     input:
-        inputs_of("baselines"),
+        rollouts=gather("small", rules.rollouts.output),
+        distances=gather("small", rules.shortest_paths.output),
+        calibration=gather("small", rules.sigma_calibration.output),
     output:
-        "results/cache/baselines/{job}.npz",
+        table("results/cache/grid/{tables}/fig01.csv"),
     log:
-        "results/logs/baselines/{job}.log",
-    priority: 1
-    resources:
-        mem_mb=growing(600),
-        runtime=growing(5),
+        "results/logs/fig01_table/{tables}.log",
+    localrule: True
     params:
-        call=call_of("baselines"),
+        **settings("sigma", "band", "q"),
+    script:
+        "../scripts/grid/fig01_table.py"
+
+
+rule fig01_figure:
+    input:
+        table="results/cache/grid/{tables}/fig01.csv",
+    output:
+        figure("results/cache/grid/{tables}/{figures}/fig01.png"),
+    log:
+        "results/logs/fig01_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        **settings(layout="small_layout"),
+    script:
+        "../scripts/grid/fig01.py"
+
+
+rule paths_table:
+    input:
+        scores=gather("{name}", rules.tvs.output),
+    output:
+        table("results/cache/grid/{tables}/{name}.csv"),
+    log:
+        "results/logs/paths_table/{tables}/{name}.log",
+    wildcard_constraints:
+        name="fig02|fig06|fig07",
+    localrule: True
+    script:
+        "../scripts/grid/paths_table.py"
+
+
+rule paths_figure:
+    input:
+        table="results/cache/grid/{tables}/{name}.csv",
+        rollouts=gather("{name}", rules.rollouts.output),
+    output:
+        figure("results/cache/grid/{tables}/{figures}/{name}.png"),
+    log:
+        "results/logs/paths_figure/{tables}/{figures}/{name}.log",
+    wildcard_constraints:
+        name="fig02|fig06|fig07",
+    localrule: True
+    params:
+        **settings("paper", mazes="drawings"),
+    script:
+        "../scripts/grid/paths_figure.py"
+
+
+rule fig03_table:
+    input:
+        scores=gather("fig03", rules.tvs.output),
+    output:
+        table("results/cache/grid/{tables}/fig03.csv"),
+    log:
+        "results/logs/fig03_table/{tables}.log",
+    localrule: True
+    params:
+        **settings(panels="fig03_panels"),
+    script:
+        "../scripts/metric/convergence_table.py"
+
+
+rule visits_table:
+    input:
+        rollouts=gather("fig03", rules.rollouts.output),
+    output:
+        table("results/cache/grid/{tables}/fig03_visits.csv"),
+    log:
+        "results/logs/visits_table/{tables}.log",
+    localrule: True
+    params:
+        **settings(panels="fig03_panels"),
+    script:
+        "../scripts/grid/visits_table.py"
+
+
+rule fig03_figure:
+    input:
+        table="results/cache/grid/{tables}/fig03.csv",
+        visits="results/cache/grid/{tables}/fig03_visits.csv",
+    output:
+        figure("results/cache/grid/{tables}/{figures}/fig03.png"),
+    log:
+        "results/logs/fig03_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        **settings("paper", mazes="drawings"),
+    script:
+        "../scripts/grid/fig03.py"
+
+
+rule fig04_table:
+    input:
+        scores=gather("multi_key", rules.tvs.output),
+        baselines=gather("multi_key", rules.baselines.output),
+    output:
+        table("results/cache/grid/{tables}/fig04.csv"),
+    log:
+        "results/logs/fig04_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/grid/fig04_table.py"
+
+
+rule fig04_figure:
+    input:
+        table="results/cache/grid/{tables}/fig04.csv",
+        rollouts=gather("multi_key", rules.rollouts.output),
+    output:
+        figure("results/cache/grid/{tables}/{figures}/fig04.png"),
+    log:
+        "results/logs/fig04_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        **settings("sigma", "paper", layout="multi_key_layout"),
+    script:
+        "../scripts/grid/fig04.py"
+
+
+rule fig11_table:
+    input:
+        kernels=gather("small", rules.gak.output),
+    output:
+        table("results/cache/grid/{tables}/fig11.csv"),
+    log:
+        "results/logs/fig11_table/{tables}.log",
+    localrule: True
+    params:
+        agent="all",
+    script:
+        "../scripts/grid/fig11_table.py"
+
+
+rule fig11_figure:
+    input:
+        table="results/cache/grid/{tables}/fig11.csv",
+    output:
+        figure("results/cache/grid/{tables}/{figures}/fig11.png"),
+    log:
+        "results/logs/fig11_figure/{tables}/{figures}.log",
+    localrule: True
+    script:
+        "../scripts/grid/fig11.py"
+
+
+rule grid_claims:
+    input:
+        scores=gather("mazes", rules.tvs.output),
+        calibrations=gather("mazes", rules.sigma_calibration.output),
+        keys_table="results/cache/grid/{tables}/fig04.csv",
+        matrices="results/cache/grid/{tables}/fig11.csv",
+    output:
+        "results/cache/grid/{tables}/part_claims.csv",
+    log:
+        "results/logs/grid_claims/{tables}.log",
+    localrule: True
+    params:
+        **settings("paper"),
+    script:
+        "../scripts/grid/claims.py"

@@ -1,35 +1,125 @@
-# Similarities and scores, for both kinds of maze.
+# Similarities and scores for both kinds of maze, and the tables that cover both.
+# {part} is grid or point_maze.
 
 
-localrules:
-    tvs,
+from dataclasses import asdict
 
 
-use rule stage as gak with:
+def metric_folders(run_settings, environment):
+    metric, stated = run_settings.metric, run_settings.paper.calibration.get(environment, {})
+    label = f"band={metric.band}" + (f",sigma={metric.sigma:g}" if metric.sigma else "")
+    kernel = {"sigma": metric.sigma, "paper_sigma": stated.get("sigma"), "band": metric.band}
+    order = {"q": metric.q, "jitters": metric.jitters}
+    return folder(rules.gak, label, **kernel) | folder(rules.tvs, f"q={metric.q:g}", **order)
+
+
+def summary_folders(run_settings, mazes, parts=()):
+    """`mazes` are the places that were scored, and `parts` those that hold claims."""
+    paper = asdict(run_settings.paper)
+    claims = [{key: part[key] for key in ("part", "tables")} for part in parts]
+    return {
+        **folder(rules.scores_table, "tables", mazes=mazes, parts=claims, **paper),
+        **folder(rules.fig08_figure, "figures"),
+    }
+
+
+rule gak:
+    """The global alignment kernel between each set's episodes (Eqs. 1, 2 and 5)."""
     input:
-        inputs_of("gak"),
+        rollouts="results/cache/{part}/{agents}/{episodes}/episodes.npz",
+        distances="results/cache/{part}/{agents}/{episodes}/{distance}/{cells}/distances.npz",
+        calibration="results/cache/{part}/{agents}/{episodes}/{distance}/{sigma}/sigma.npz",
     output:
-        "results/cache/gak/{job}.npz",
+        "results/cache/{part}/{agents}/{episodes}/{distance}/{cells}/{sigma}/{kernel}/similarity.npz",
     log:
-        "results/logs/gak/{job}.log",
-    priority: 1
+        "results/logs/gak/{part}/{agents}/{episodes}/{distance}/{cells}/{sigma}/{kernel}.log",
     resources:
         mem_mb=growing(1500),
         runtime=growing(10),
     params:
-        call=call_of("gak"),
+        **settings("sigma", "paper_sigma", "band"),
+    script:
+        "../scripts/metric/gak.py"
 
 
-use rule stage as tvs with:
+rule tvs:
+    """The Vendi score of each matrix, by the number of rollouts and under jitter (Eq. 6)."""
     input:
-        inputs_of("tvs"),
+        kernels="results/cache/{part}/{agents}/{episodes}/{distance}/{cells}/{sigma}/{kernel}/similarity.npz",
     output:
-        "results/cache/tvs/{job}.npz",
+        "results/cache/{part}/{agents}/{episodes}/{distance}/{cells}/{sigma}/{kernel}/{order}/scores.npz",
     log:
-        "results/logs/tvs/{job}.log",
-    priority: 1
-    resources:
-        mem_mb=growing(600),
-        runtime=growing(5),
+        "results/logs/tvs/{part}/{agents}/{episodes}/{distance}/{cells}/{sigma}/{kernel}/{order}.log",
+    localrule: True
     params:
-        call=call_of("tvs"),
+        **settings("q", "jitters"),
+    script:
+        "../scripts/metric/tvs.py"
+
+
+rule scores_table:
+    input:
+        scores=gather("mazes", rules.tvs.output),
+    output:
+        table("results/cache/summary/{tables}/scores.csv"),
+    log:
+        "results/logs/scores_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/metric/scores_table.py"
+
+
+rule sigma_table:
+    input:
+        calibrations=gather(
+            "mazes", "results/cache/{part}/{agents}/{episodes}/{distance}/{sigma}/sigma.npz"
+        ),
+    output:
+        table("results/cache/summary/{tables}/sigma.csv"),
+    log:
+        "results/logs/sigma_table/{tables}.log",
+    localrule: True
+    params:
+        **settings(paper="calibration"),
+    script:
+        "../scripts/metric/sigma_table.py"
+
+
+rule claims_table:
+    input:
+        parts=gather("parts", "results/cache/{part}/{tables}/part_claims.csv"),
+    output:
+        table("results/cache/summary/{tables}/claims.csv"),
+    log:
+        "results/logs/claims_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/metric/concatenate.py"
+
+
+rule fig08_table:
+    input:
+        parts=gather("mazes", rules.tvs.output),
+    output:
+        table("results/cache/summary/{tables}/fig08.csv"),
+    log:
+        "results/logs/fig08_table/{tables}.log",
+    localrule: True
+    params:
+        key="jitter",
+    script:
+        "../scripts/metric/concatenate.py"
+
+
+rule fig08_figure:
+    input:
+        table="results/cache/summary/{tables}/fig08.csv",
+    output:
+        figure("results/cache/summary/{tables}/{figures}/fig08.png"),
+    log:
+        "results/logs/fig08_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        **settings(paper="values"),
+    script:
+        "../scripts/metric/fig08.py"

@@ -10,13 +10,13 @@ from itertools import combinations
 
 import numpy as np
 
-from temporal_vendi.clustering import kmeans, nearest, sample_states
+from temporal_vendi.analysis.modes import Grouping, curves
+from temporal_vendi.core.clustering import kmeans, nearest, sample_states
+from temporal_vendi.core.episodes import Episodes, distinct_states
 from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance, cleaned
 from temporal_vendi.distances.base import Distance, encode_episodes
 from temporal_vendi.distances.chart import Chart, principal_axes
 from temporal_vendi.distances.graph import fixed_dimension_warnings
-from temporal_vendi.episodes import Episodes, distinct_states
-from temporal_vendi.modes import Grouping, curves
 
 _WALL = 3 * USUAL  # leaves two behaviours a similarity of 0.03 at most, at the calibrated sigma
 _SAME_PACE = 0.07  # repeats of a behaviour differ by about this much in length

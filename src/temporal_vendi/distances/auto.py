@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from temporal_vendi.analysis.modes import curves
+from temporal_vendi.analysis.modes.signatures import typical
+from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.chart import Chart
 from temporal_vendi.distances.cleaning import without_repeats, without_spikes
 from temporal_vendi.distances.dimensions import are_positions
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.landmarks import Landmarks
-from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
-from temporal_vendi.modes import curves
-from temporal_vendi.modes.signatures import typical
 
 TICKS = curves.POINTS  # L of Eq. 7: the length of a behaviour's median episode
 USUAL = TICKS / 3  # d of Eq. 7, in ticks: the mean time between two moments of an episode
@@ -25,16 +25,19 @@ _SAMPLE = 256
 
 
 class AutoDistance(Distance):
-    """Squared distances on a chart of the states, in units of how far an episode moves.
+    """The default distance: squared distances between scaled states.
 
-    Scoring adds a wall between the behaviours that the scored episodes show, which `pairwise`
-    knows nothing of. Make one with `fit`, to score several sets on one scale.
+    Its unit is how far an episode moves. Scoring adds a wall between the behaviours that the scored
+    episodes show, which `pairwise` knows nothing of. Make one with `fit` or `fit_sets`.
+
+    Args:
+        ground: The states' coordinates, or a graph for state ids.
+        variance: An episode's usual variance in those coordinates.
     """
 
     symmetric = True
 
     def __init__(self, ground: Chart | GraphDistance, variance: float) -> None:
-        """`ground` is a graph for state ids. `variance` is an episode's usual one on it."""
         self.ground, self.variance = ground, variance
         if isinstance(ground, Chart):
             self.positions = ground.positions
@@ -45,16 +48,35 @@ class AutoDistance(Distance):
 
     @classmethod
     def fit(cls, trajectories: Trajectories, seed: int = 0) -> AutoDistance:
-        """`seed` picks the episodes that are looked at, when there are more than 256."""
-        return cls.fit_sets([as_episodes(trajectories)], seed)
+        """Fit the coordinates and the unit, to score later sets on one scale.
+
+        Args:
+            trajectories: Episodes like those that will be scored.
+            seed: Picks the episodes that are looked at, when there are more than 256.
+
+        Returns:
+            The fitted distance.
+        """
+        return cls.fit_sets([trajectories], seed)
 
     @classmethod
-    def fit_sets(cls, sets: Sequence[Episodes], seed: int) -> AutoDistance:
-        """The set that moves most gives the unit, so that no partner raises another's score."""
-        samples = [cleaned(episodes.sample(_SAMPLE, seed))[0] for episodes in sets]
+    def fit_sets(cls, sets: Sequence[Trajectories], seed: int = 0) -> AutoDistance:
+        """Fit on several sets, as `compare` does.
+
+        The set that moves most gives the unit, so that no partner raises another's score.
+
+        Args:
+            sets: The sets of episodes.
+            seed: Picks the episodes that are looked at, in a set of more than 256.
+
+        Returns:
+            The fitted distance.
+        """
+        parts = [as_episodes(episodes) for episodes in sets]
+        samples = [cleaned(part.sample(_SAMPLE, seed))[0] for part in parts]
         pooled = Episodes.pack([episode for sample in samples for episode in sample])
         if pooled.states.ndim == 1 and not are_positions(pooled):
-            fitted = cls(GraphDistance.fit([episode for part in sets for episode in part]), 0)
+            fitted = cls(GraphDistance.fit([episode for part in parts for episode in part]), 0)
         else:
             fitted = cls(Chart.fit(pooled), 0)
         variances = []

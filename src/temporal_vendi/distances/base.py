@@ -6,29 +6,64 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from temporal_vendi.episodes import Episodes, StateError
+from temporal_vendi.core.episodes import Episodes, StateError
 
 
 class Distance(ABC):
-    """Subclass this and write `between`, or pass a plain function `f(a, b)` as the distance."""
+    """A distance between states. To write your own, subclass this and write `between`.
 
-    symmetric: bool = False  # True skips Eq. 3
-    sigma: float | None = None  # a bandwidth saved with the distance, used when none is given
+    Attributes:
+        symmetric: True skips the averaging of the two directions (Eq. 3).
+        sigma: A bandwidth saved with the distance, which `score` uses when it is given none.
+    """
+
+    symmetric: bool = False
+    sigma: float | None = None
 
     def encode(self, states: np.ndarray) -> np.ndarray:
-        """Map (n,) ids or (n, d) states to the n codes that `between` takes."""
+        """Prepare states once, so that `between` is cheap. By default they stay as they are.
+
+        Args:
+            states: (n,) ids or (n, d) states.
+
+        Returns:
+            The n codes that `between` takes.
+        """
         return states
 
     @abstractmethod
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """(len(a), len(b)) distances from the codes `a` to the codes `b`; inf is unreachable."""
+        """Measure from each of some codes to each of others.
+
+        Args:
+            a: The codes to start from.
+            b: The codes to reach.
+
+        Returns:
+            (len(a), len(b)) distances, in which inf means unreachable.
+        """
 
     def pairwise(self, a: ArrayLike, b: ArrayLike) -> np.ndarray:
-        """(len(a), len(b)) distances from the states `a` to the states `b`."""
+        """Measure from each of some states to each of others.
+
+        Args:
+            a: The states to start from.
+            b: The states to reach.
+
+        Returns:
+            (len(a), len(b)) distances, in which inf means unreachable.
+        """
         return self.between(self.encode(np.asarray(a)), self.encode(np.asarray(b)))
 
     def warnings(self, episodes: Episodes) -> list[str]:
-        """What a user should know about this distance on these episodes."""
+        """Say what a user should know about this distance on these episodes.
+
+        Args:
+            episodes: The scored episodes, which can be indexed and iterated over.
+
+        Returns:
+            Sentences for `Result.warnings`.
+        """
         return []
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from temporal_vendi.checks import listed
+from temporal_vendi.core.checks import listed
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.base import check_width
 from temporal_vendi.distances.cleaning import reach
 from temporal_vendi.distances.dimensions import (
@@ -16,7 +17,6 @@ from temporal_vendi.distances.dimensions import (
     turn_periods,
     velocities,
 )
-from temporal_vendi.episodes import Episodes
 
 WIDTH = 16  # the most coordinates for a path, and as many for the rest; more keep their main axes
 _MOST_FITTED_VALUES = 2**24

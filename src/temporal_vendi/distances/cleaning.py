@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from temporal_vendi.checks import listed
-from temporal_vendi.episodes import Episodes
+from temporal_vendi.core.checks import listed
+from temporal_vendi.core.episodes import Episodes
 
 _WILD = 10  # times as far from the middle as most episodes ever get
 _MOST_SPIKES = 2  # wild states in an episode that is otherwise sound

@@ -4,25 +4,40 @@ from __future__ import annotations
 
 import numpy as np
 
-from temporal_vendi import limits
-from temporal_vendi.checks import check_integer, check_positive
-from temporal_vendi.clustering import kmeans, nearest, sample_states
+from temporal_vendi.core import limits
+from temporal_vendi.core.checks import check_integer, check_positive
+from temporal_vendi.core.clustering import kmeans, nearest, sample_states
+from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
 from temporal_vendi.distances.base import Distance, check_width
 from temporal_vendi.distances.euclidean import EuclideanDistance
-from temporal_vendi.episodes import Episodes, Trajectories, as_episodes
 
 _SAMPLE_PER_CELL = 16
 _CHUNK = 65_536
 
 
 def round_states(states: np.ndarray, resolution: float) -> np.ndarray:
-    """Each state at the nearest point of a grid with this spacing."""
+    """Move each state to the nearest point of a grid, as the paper's discretisation does.
+
+    Args:
+        states: An array of any shape.
+        resolution: The grid's spacing.
+
+    Returns:
+        An array of the same shape.
+    """
     check_positive("resolution", resolution)
     return np.round(states / resolution) * resolution + 0.0
 
 
 class ClusteredDistance(Distance):
-    """`distance` between k-means centres: of the states, or of a quasimetric's latents."""
+    """Another distance between k-means centres, so that one table serves any number of states.
+
+    Make one with `fit`.
+
+    Args:
+        distance: The distance between the centres.
+        centres: (cells, d) of the states, or of a quasimetric's latents.
+    """
 
     def __init__(self, distance: Distance, centres: np.ndarray) -> None:
         self.distance, self.centres, self.symmetric = distance, centres, distance.symmetric
@@ -35,7 +50,17 @@ class ClusteredDistance(Distance):
         cells: int = 1024,
         seed: int = 0,
     ) -> ClusteredDistance:
-        """`distance` is Euclidean when left out."""
+        """Cluster a sample of the states.
+
+        Args:
+            trajectories: Episodes of (T, d) states.
+            distance: A `Quasimetric` or another distance on vectors. By default the Euclidean one.
+            cells: The number of centres.
+            seed: For the sample and for k-means.
+
+        Returns:
+            The fitted distance.
+        """
         check_integer("cells", cells, 1)
         limits.check_matrix_side(cells, "cells", "ask for fewer")
         distance = EuclideanDistance() if distance is None else distance

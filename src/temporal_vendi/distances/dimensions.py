@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from temporal_vendi.episodes import Episodes
-from temporal_vendi.modes.curves import SLOW_SHARE
+from temporal_vendi.analysis.modes.curves import SLOW_SHARE
+from temporal_vendi.core.episodes import Episodes
 
 _STILL = 0.05  # the share of its variance that a mere offset has within episodes
 _MOST_MAGNIFIED = 30

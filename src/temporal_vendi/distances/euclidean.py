@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.base import Distance
-from temporal_vendi.episodes import Episodes
 
 _WIDE = 16  # from this width on, a matrix product is faster than differences
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from temporal_vendi.checks import check_positive
+from temporal_vendi.core.checks import check_positive
+from temporal_vendi.core.storage import PathLike, read_arrays, write_arrays
 from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.chart import Chart
@@ -18,11 +19,16 @@ from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.quasimetric import Quasimetric
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph
-from temporal_vendi.storage import PathLike, read_arrays, write_arrays
 
 
 def save_distance(path: PathLike, distance: Distance, sigma: float | None = None) -> None:
-    """Write one of the library's distances. A `sigma` saved with it replaces calibration."""
+    """Write one of the library's distances, to score later agents on the same scale.
+
+    Args:
+        path: The npz file to write.
+        distance: A fitted distance, such as `result.distance`.
+        sigma: A bandwidth to save with it, which then replaces calibration.
+    """
     arrays = distance_arrays(distance)
     sigma = distance.sigma if sigma is None else sigma
     if sigma is not None:
@@ -32,7 +38,14 @@ def save_distance(path: PathLike, distance: Distance, sigma: float | None = None
 
 
 def load_distance(path: PathLike) -> Distance:
-    """Read what `save_distance` wrote. Nothing is unpickled."""
+    """Read what `save_distance` wrote. Nothing is unpickled.
+
+    Args:
+        path: The npz file.
+
+    Returns:
+        The distance, with its `sigma` if one was saved.
+    """
     kind, arrays = read_arrays(path)
     if kind != "distance":
         raise ValueError(f"{path} holds {kind}, not a distance")

@@ -5,14 +5,20 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse import csgraph
 
-from temporal_vendi import limits
-from temporal_vendi.checks import check_integer
-from temporal_vendi.clustering import nearest, sample_states
+from temporal_vendi.core import limits
+from temporal_vendi.core.checks import check_integer
+from temporal_vendi.core.clustering import nearest, sample_states
+from temporal_vendi.core.episodes import (
+    Episodes,
+    StateError,
+    Trajectories,
+    as_episodes,
+    distinct_states,
+)
 from temporal_vendi.distances.base import check_width
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
-from temporal_vendi.distances.transitions import TransitionGraph, observe
-from temporal_vendi.episodes import Episodes, StateError, Trajectories, as_episodes, distinct_states
+from temporal_vendi.distances.transitions import TransitionGraph, observed_graph
 
 _FAR_RADII = 3
 _FAR_SHARE = 0.05
@@ -21,13 +27,16 @@ _FAR_SHARE = 0.05
 class GraphDistance(TableDistance):
     """Shortest paths, in steps, on the observed transitions taken in both directions.
 
-    Exact for discrete states; continuous ones are first clustered into cells. Make one with `fit`.
+    It is exact for discrete states. Continuous ones are clustered into cells. Make one with `fit`.
+
+    Args:
+        graph: The nodes, and the time that each move between them takes.
+        radius: A bound on the gap from nearly every fitted state to its cell's centre.
     """
 
     symmetric = True
 
     def __init__(self, graph: TransitionGraph, radius: float) -> None:
-        """`radius` bounds the gap from nearly every fitted state to its cell's centre."""
         limits.check_matrix_side(
             len(graph.nodes), "different states", "pass (T, d) states, which are clustered"
         )
@@ -41,12 +50,21 @@ class GraphDistance(TableDistance):
     def fit(
         cls, trajectories: Trajectories, cells: int | None = None, seed: int = 0
     ) -> GraphDistance:
-        """`cells` forces (T, d) states into that many cells; without it, they get up to 128."""
+        """Build the graph of the episodes' transitions.
+
+        Args:
+            trajectories: Episodes that visit every discrete state that will be scored.
+            cells: Forces (T, d) states into so many cells. Without it, they get up to 128.
+            seed: For the clustering.
+
+        Returns:
+            The fitted distance.
+        """
         if cells is not None:
             check_integer("cells", cells, 2)
             limits.check_matrix_side(cells, "cells", "ask for fewer")
         episodes = as_episodes(trajectories)
-        graph, _ = observe(episodes, cells, seed)
+        graph, _ = observed_graph(episodes, cells, seed)
         exact = graph.scale is None
         return cls(graph, 0.0 if exact else float(np.quantile(_gaps(graph, episodes), 0.99)))
 

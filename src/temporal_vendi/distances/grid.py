@@ -4,14 +4,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, csgraph
 
-from temporal_vendi import limits
+from temporal_vendi.core import limits
+from temporal_vendi.core.episodes import StateError
 from temporal_vendi.distances.base import as_ids, check_width
 from temporal_vendi.distances.table import TableDistance
-from temporal_vendi.episodes import StateError
 
 
 class GridDistance(TableDistance):
-    """`walkable` is an (H, W) bool array. A state is (row, column), or the id row * W + column."""
+    """The fewest four-neighbour moves between the cells of a grid.
+
+    A state is (row, column), or the id row * W + column.
+
+    Args:
+        walkable: (H, W) booleans, which are false at walls.
+    """
 
     symmetric = True
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from temporal_vendi.core.episodes import Episodes, distinct_states
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 from temporal_vendi.distances.chart import WIDTH
-from temporal_vendi.episodes import Episodes, distinct_states
 
 _LANDMARKS = 64
 _CANDIDATES = 8192

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from temporal_vendi.checks import check_integer, check_positive
-from temporal_vendi.distances.quasimetric import COMPONENTS, INTERVALS
-from temporal_vendi.episodes import Episodes
-from temporal_vendi.runtime import Runtime
+from temporal_vendi.core.checks import check_integer, check_positive
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS
 
 _WIDTH = 128
 _BATCH = 256

@@ -5,20 +5,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from temporal_vendi.checks import check_choice
+from temporal_vendi.core.checks import check_choice
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.base import Distance, FunctionDistance
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.quasimetric import Quasimetric
 from temporal_vendi.distances.table import TableDistance
-from temporal_vendi.episodes import Episodes
 
 DistanceLike = str | Distance | Callable[[np.ndarray, np.ndarray], ArrayLike] | ArrayLike
 NAMED_DISTANCES = ("auto", "graph", "euclidean", "quasimetric")
 
 
-def resolve_distance(distance: DistanceLike, episodes: Episodes, seed: int) -> Distance:
+def resolve_distance(
+    distance: DistanceLike, episodes: Episodes, seed: int, runtime: Runtime = Runtime()
+) -> Distance:
     if isinstance(distance, Distance):
         return distance
     if isinstance(distance, str):
@@ -28,7 +31,9 @@ def resolve_distance(distance: DistanceLike, episodes: Episodes, seed: int) -> D
         if distance == "graph":
             return GraphDistance.fit(episodes, seed=seed)
         if distance == "quasimetric":
-            return Quasimetric.fit(episodes, seed=seed)
+            return Quasimetric.fit(
+                episodes, seed=seed, device=runtime.device, progress=runtime.progress
+            )
         return EuclideanDistance()
     if callable(distance):
         return FunctionDistance(distance)

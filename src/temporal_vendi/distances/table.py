@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.base import Distance, as_ids
-from temporal_vendi.episodes import Episodes
 
 
 class TableDistance(Distance):

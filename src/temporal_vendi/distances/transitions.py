@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from temporal_vendi.clustering import kmeans, nearest, sample_states
-from temporal_vendi.episodes import Episodes, distinct_states
+from temporal_vendi.core.clustering import kmeans, nearest, sample_states
+from temporal_vendi.core.episodes import Episodes, distinct_states
 
 DEFAULT_CELLS = 128
 _FINEST = 0.5  # a cell's mean squared radius, in squared steps
@@ -31,7 +31,9 @@ class TransitionGraph:
     scale: np.ndarray | None
 
 
-def observe(episodes: Episodes, cells: int | None, seed: int) -> tuple[TransitionGraph, Episodes]:
+def observed_graph(
+    episodes: Episodes, cells: int | None, seed: int
+) -> tuple[TransitionGraph, Episodes]:
     """The graph, and the episodes as its node numbers. `cells=None` clusters only if need be."""
     rng = np.random.default_rng(seed)
     if episodes.states.ndim == 1 or (cells is None and _is_discrete(episodes, rng)):

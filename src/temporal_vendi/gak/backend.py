@@ -15,7 +15,7 @@ from typing import Protocol
 
 import numpy as np
 
-from temporal_vendi.episodes import Episodes
+from temporal_vendi.core.episodes import Episodes
 
 STEP_WEIGHT = math.sqrt(2) - 1
 FLOOR = 1e-300

@@ -8,7 +8,7 @@ then advances through the slab, four time steps a pass, with the recursion held 
 import numpy as np
 from numba import njit
 
-from temporal_vendi.episodes import Episodes
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.gak.backend import FLOOR, STEP_WEIGHT
 from temporal_vendi.gak.lanes import LANES, add, load, multiply_add, splat, store, transpose
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
-from temporal_vendi.episodes import Episodes
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.gak.backend import FLOOR, STEP_WEIGHT
 
 _THREADS_PER_BLOCK = 128

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from temporal_vendi import limits
+from temporal_vendi.core import limits
+from temporal_vendi.core.episodes import Episodes, distinct_states
+from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
-from temporal_vendi.episodes import Episodes, distinct_states
 from temporal_vendi.gak import cpu
 from temporal_vendi.gak.backend import STEP_WEIGHT, TRUSTED, Backend, step_weights
 from temporal_vendi.gak.band import half_widths
 from temporal_vendi.gak.lanes import LANES
 from temporal_vendi.gak.logspace import log_gak_pair
-from temporal_vendi.runtime import Runtime
 
 _TABLE_STATES = 11_585  # a table of every state pair takes at most 1 GiB
 _SMALL_TABLE_STATES = 2_048  # up to here the table is built even if no state recurs

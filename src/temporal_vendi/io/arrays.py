@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.extras import require
+from temporal_vendi.core.extras import require
+from temporal_vendi.core.storage import DAMAGE
 from temporal_vendi.io.boundaries import as_flags, split_at_flags
 from temporal_vendi.io.rollouts import (
     END_FLAGS,
@@ -18,7 +19,6 @@ from temporal_vendi.io.rollouts import (
     side_by_side,
     state_names,
 )
-from temporal_vendi.storage import DAMAGE
 
 Arrays = Mapping[str, Any]  # by "/"-joined path; each is read by [...]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.extras import require
+from temporal_vendi.core.extras import require
 from temporal_vendi.io.arrays import from_groups
 from temporal_vendi.io.rollouts import Rollouts, Selection
 from temporal_vendi.io.steps import StepTable, from_steps

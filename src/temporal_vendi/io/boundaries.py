@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from temporal_vendi.episodes import Episodes
+from temporal_vendi.core.episodes import Episodes
 
 _JUMP = 8.0  # times a large ordinary step
 

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from temporal_vendi.episodes import Episodes, as_episodes
+from temporal_vendi.core.episodes import as_episodes
+from temporal_vendi.core.storage import PathLike
 from temporal_vendi.io import arrays, arrow, text
 from temporal_vendi.io.boundaries import teleport_warnings
-from temporal_vendi.io.rollouts import Rollouts, Selection
-from temporal_vendi.storage import PathLike
+from temporal_vendi.io.rollouts import Rollouts, Selection, keep_dims
 
 _ARRAY_READERS = {
     **dict.fromkeys((".npy", ".npz"), arrays.read_numpy),
@@ -31,10 +29,18 @@ def load(
     episode_column: str | None = None,
     step_column: str | None = None,
 ) -> Rollouts:
-    """Episodes from a file or a Minari folder.
+    """Read episodes from a file or a Minari folder. Nothing is unpickled.
 
-    key: the array, or the entry of a dict observation, to take as state.
-    columns: a table's state columns. dims: which dimensions of the state to keep.
+    Args:
+        path: An npy, npz, HDF5, CSV, TSV, JSON Lines or Parquet file, or a Minari folder.
+        key: The array, or the entry of a dict observation, to take as state.
+        columns: A table's state columns.
+        dims: The dimensions of the state to keep.
+        episode_column: The column that names the episode, if its name is not recognised.
+        step_column: The column that orders the steps, if its name is not recognised.
+
+    Returns:
+        The episodes, with a description of what was taken as state.
     """
     columns = [columns] if isinstance(columns, str) else columns
     try:
@@ -45,19 +51,6 @@ def load(
     rollouts = Rollouts(episodes, state, read.warnings + teleport_warnings(episodes))
     rollouts.columns = read.columns
     return rollouts
-
-
-def keep_dims(episodes: Episodes, dims: Sequence[int] | None, state: str) -> tuple[Episodes, str]:
-    """The chosen dimensions, and their description. One whole number a step is a state id."""
-    states = episodes.states.reshape(len(episodes.states), -1)
-    if dims is not None:
-        width = states.shape[1]
-        if not len(dims) or not all(dim in range(-width, width) for dim in dims):
-            raise ValueError(f"dims must be among 0 to {width - 1}, not {list(dims)}")
-        states, state = states[:, list(dims)], f"{state}, dimensions {list(dims)}"
-    if states.shape[1] == 1 and (states % 1 == 0).all() and np.abs(states).max() < 2**62:
-        states, state = states[:, 0].astype(np.int64), f"{state}, as state ids"
-    return episodes.with_states(states), state
 
 
 def _read(path: Path, selection: Selection) -> Rollouts:

@@ -1,17 +1,26 @@
 """What every reader takes and returns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from temporal_vendi.core.episodes import Episodes
+
 
 class Rollouts(list[np.ndarray]):
-    """A list of episodes, with what was taken as `state` and any `warnings` from reading them.
+    """What `load` and `collect` return: a list of episodes, with how they were made.
 
-    Episodes collected live have their total rewards in `returns`, and those from a table have
-    the state's `columns`.
+    Args:
+        episodes: The (T,) or (T, d) arrays that the list holds.
+
+    Attributes:
+        state: What was taken as state, in words.
+        warnings: Doubts from reading the episodes, which `score` passes on.
+        returns: Each episode's total reward, for episodes that were collected live.
+        columns: The state's columns, for episodes from a table.
     """
 
     def __init__(self, episodes: Iterable[np.ndarray], state: str, warnings: Iterable[str] = ()):
@@ -66,3 +75,24 @@ def side_by_side(arrays: dict[str, np.ndarray]) -> np.ndarray:
     if len({len(array) for array in arrays.values()}) > 1:
         raise ValueError(f"{', '.join(arrays)} have different lengths")
     return np.hstack([a.reshape(len(a), int(np.prod(a.shape[1:]))) for a in arrays.values()])
+
+
+def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in record.items():
+        nested = isinstance(value, Mapping)
+        flat |= flatten(value, f"{prefix}{name}/") if nested else {f"{prefix}{name}": value}
+    return flat
+
+
+def keep_dims(episodes: Episodes, dims: Sequence[int] | None, state: str) -> tuple[Episodes, str]:
+    """The chosen dimensions, and their description. One whole number a step is a state id."""
+    states = episodes.states.reshape(len(episodes.states), -1)
+    if dims is not None:
+        width = states.shape[1]
+        if not len(dims) or not all(dim in range(-width, width) for dim in dims):
+            raise ValueError(f"dims must be among 0 to {width - 1}, not {list(dims)}")
+        states, state = states[:, list(dims)], f"{state}, dimensions {list(dims)}"
+    if states.shape[1] == 1 and (states % 1 == 0).all() and np.abs(states).max() < 2**62:
+        states, state = states[:, 0].astype(np.int64), f"{state}, as state ids"
+    return episodes.with_states(states), state

@@ -5,14 +5,13 @@ import csv
 import io
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from temporal_vendi.io.arrays import from_groups
-from temporal_vendi.io.rollouts import Rollouts, Selection
+from temporal_vendi.io.rollouts import Rollouts, Selection, flatten
 from temporal_vendi.io.steps import StepTable, from_steps, marks_episodes
 
 _DELIMITERS = ",;\t| "
@@ -75,14 +74,6 @@ def read_json_lines(path: Path, selection: Selection) -> Rollouts:
         return from_groups(groups, selection.key)
     columns = {name: _array([record.get(name) for record in records]) for name in names}
     return from_steps(StepTable(columns, lambda row: f"line {numbers[row]}"), selection)
-
-
-def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in record.items():
-        nested = isinstance(value, Mapping)
-        flat |= flatten(value, f"{prefix}{name}/") if nested else {f"{prefix}{name}": value}
-    return flat
 
 
 def _array(values: Any) -> np.ndarray:

@@ -1,33 +1,10 @@
-"""Train a population of policies toward diversity, with the diversity signal as a plug-in part."""
+"""Train a population of policies toward diversity. Learners and signals are plug-in parts."""
 
-from temporal_vendi.extras import require
+import lazy_loader
 
-require("gymnasium", "rl")
-require("torch", "rl")
+from temporal_vendi.core.extras import check_installed
 
-from temporal_vendi.population.episode import Episode
-from temporal_vendi.population.learners.base import Guidance
-from temporal_vendi.population.learners.options import DQN, PPO, TD3
-from temporal_vendi.population.signals.base import Signal, Team
-from temporal_vendi.population.signals.baselines import P3S, QD, DvD
-from temporal_vendi.population.signals.ddm import DDM
-from temporal_vendi.population.signals.encoder import Encoder
-from temporal_vendi.population.signals.tvs import TVS
-from temporal_vendi.population.trainer import Population
+check_installed("gymnasium", "rl")
+check_installed("torch", "rl")
 
-__all__ = [
-    "DDM",
-    "DQN",
-    "P3S",
-    "PPO",
-    "QD",
-    "TD3",
-    "TVS",
-    "DvD",
-    "Encoder",
-    "Episode",
-    "Guidance",
-    "Population",
-    "Signal",
-    "Team",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,17 +7,28 @@ from typing import Any
 import numpy as np
 from gymnasium import Env
 
-from temporal_vendi import limits
+from temporal_vendi.core import limits
 from temporal_vendi.population.spaces import Spaces
 
 
 @dataclass(eq=False)
 class Episode:
-    states: np.ndarray  # (T + 1,) ids or (T + 1, d)
-    actions: np.ndarray  # (T,) indices, or (T, a) with the bounds at -1 and 1
-    rewards: np.ndarray  # (T,)
-    terminated: bool  # False if it was cut off
-    info: dict[str, Any]  # of the last step
+    """One whole episode of T steps. `len(episode)` is T.
+
+    Attributes:
+        states: (T + 1,) ids or (T + 1, d) flat states.
+        actions: (T,) indices, or (T, a) vectors with the bounds at -1 and 1.
+        rewards: (T,) rewards.
+        terminated: False if the episode was cut off.
+        info: What the environment said at the last step.
+        success: Whether the diversity signal counts the episode.
+    """
+
+    states: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    terminated: bool
+    info: dict[str, Any]
     success: bool = True
 
     def __len__(self) -> int:

@@ -8,7 +8,18 @@ from gymnasium import Env, spaces
 
 
 class Spaces:
-    """A state is an id or a flat vector. An action is an index, or a vector scaled to [-1, 1]."""
+    """An environment's spaces, as learners and signals see them.
+
+    A state is an id or a flat vector. An action is an index, or a vector scaled to [-1, 1].
+
+    Args:
+        env: An environment with Discrete or bounded Box actions.
+
+    Attributes:
+        discrete: Whether actions are indices.
+        state_width: The length of a state's features.
+        action_width: The number of actions, or the length of an action vector.
+    """
 
     def __init__(self, env: Env) -> None:
         self._observed: Any = env.observation_space
@@ -31,6 +42,14 @@ class Spaces:
             self._middle, self._reach = (low + high) / 2, (high - low) / 2
 
     def state(self, observation: Any) -> Any:
+        """Flatten an observation.
+
+        Args:
+            observation: As the environment gives it.
+
+        Returns:
+            An id from 0, or a (state_width,) vector.
+        """
         if self._ids:
             return int(observation) - self._first_id
         if not isinstance(self._observed, spaces.Box):
@@ -38,16 +57,38 @@ class Spaces:
         return np.array(observation, np.float32).ravel()
 
     def features(self, states: Sequence[Any] | np.ndarray) -> np.ndarray:
-        """(n, state_width) float32; ids become one-hot."""
+        """Turn states into what a network takes.
+
+        Args:
+            states: n ids or vectors, such as an `Episode`'s.
+
+        Returns:
+            (n, state_width) float32 features. Ids become one-hot.
+        """
         return _one_hot(states, self.state_width) if self._ids else np.asarray(states)
 
     def action_features(self, actions: np.ndarray) -> np.ndarray:
-        """(n, action_width) float32; indices become one-hot."""
+        """Turn actions into what a network takes.
+
+        Args:
+            actions: (n,) indices or (n, action_width) vectors.
+
+        Returns:
+            (n, action_width) float32 features. Indices become one-hot.
+        """
         if self.discrete:
             return _one_hot(actions, self.action_width)
         return np.clip(actions, -1, 1).astype(np.float32)
 
     def env_action(self, action: Any) -> Any:
+        """Scale a learner's action for the environment.
+
+        Args:
+            action: An index from 0, or a vector from -1 to 1.
+
+        Returns:
+            A member of the environment's action space.
+        """
         if self.discrete:
             return int(action) + self._first_action
         space = self._acted

@@ -9,34 +9,36 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from temporal_vendi.checks import check_integer
-from temporal_vendi.extras import require
-from temporal_vendi.live import seeded
+from temporal_vendi.core.checks import check_integer
+from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.core.seeding import seeded
+from temporal_vendi.core.storage import read_arrays, write_arrays
 from temporal_vendi.population.episode import Episode, play, reported_success
-from temporal_vendi.population.learners.base import Learner
-from temporal_vendi.population.learners.dqn import DqnLearner
-from temporal_vendi.population.learners.options import DQN, PPO, TD3
+from temporal_vendi.population.learners.registry import LearnerLike, build_learner
 from temporal_vendi.population.signals.base import Signal, Team
 from temporal_vendi.population.spaces import Spaces
-from temporal_vendi.runtime import Runtime
-from temporal_vendi.storage import read_arrays, write_arrays
 
 _RECORD = np.dtype([("return", float), ("steps", int), ("success", bool)])
 
 
 class Population:
-    """`size` learners, each in its own copies of an environment, guided by one signal.
+    """Learners that train side by side, each in its own environments, guided by one signal.
 
-    env: a Gymnasium id, or a function that makes the environment.
-    signal: None trains independent learners, the control for any signal.
-    success: which episodes the signal counts. By default those whose last info has a true
-        "is_success" or "success", or all of them if it has neither key.
+    Args:
+        env: A Gymnasium id, or a function that makes the environment.
+        learner: `DQN()`, `PPO()` or `TD3()`, or your own `Learner`: its class, or a function that
+            makes one from a `Spaces` and a numpy random generator.
+        signal: None trains independent learners, which are the control for any signal.
+        size: The number of learners.
+        success: Which episodes the signal counts. By default those whose last info has a true
+            "is_success" or "success", or all of them if it has neither key.
+        seed: For everything that is random in training.
     """
 
     def __init__(
         self,
         env: str | Callable[[], gymnasium.Env],
-        learner: DQN | PPO | TD3,
+        learner: LearnerLike,
         signal: Signal | None = None,
         *,
         size: int = 5,
@@ -56,7 +58,9 @@ class Population:
         signal_rng, *rngs = np.random.default_rng(seed).spawn(size + 1)
         self.signal = copy.copy(signal or Signal())
         with seeded(seed):
-            self._learners = [_build(learner, self._spaces, rng) for rng in rngs]
+            self._learners = [build_learner(learner, self._spaces, rng) for rng in rngs]
+            if self._learners[0] is self._learners[1]:
+                raise ValueError("learner must make a new Learner at each call")
             self._team = Team(self._learners, self._spaces, signal_rng)
             self.signal.start(self._team)
         copies = self._learners[0].envs
@@ -81,7 +85,13 @@ class Population:
     def train(
         self, *, episodes: int | None = None, steps: int | None = None, progress: bool | None = None
     ) -> None:
-        """Until each learner has played at least so many more episodes, or steps."""
+        """Train further, by a number of either episodes or steps.
+
+        Args:
+            episodes: The fewest more that each learner plays.
+            steps: The same, in steps.
+            progress: Whether to show a bar on stderr. By default it does on a terminal.
+        """
         budget = episodes if steps is None else steps
         if budget is None or not (episodes is None or steps is None):
             raise ValueError("train takes either episodes or steps")
@@ -113,7 +123,15 @@ class Population:
         return episodes
 
     def evaluate(self, episodes: int = 8, seed: int = 0) -> list[list[Episode]]:
-        """Each learner's episodes without exploration noise, all from the same seed."""
+        """Play without exploration noise.
+
+        Args:
+            episodes: How many each learner plays.
+            seed: For the environment. Every learner gets the same one.
+
+        Returns:
+            A list of episodes for each learner.
+        """
         check_integer("episodes", episodes, 1)
         played = []
         for m in range(len(self)):
@@ -122,7 +140,14 @@ class Population:
         return played
 
     def policy(self, learner: int) -> Callable[[Any], Any]:
-        """A learner as a function from an observation to its action, without exploration noise."""
+        """Take one learner out, as for `collect`.
+
+        Args:
+            learner: Its index.
+
+        Returns:
+            A function from an observation to its action, without exploration noise.
+        """
         spaces, act = self._spaces, self._learners[learner].act
         return lambda seen: spaces.env_action(act(spaces.features([spaces.state(seen)]), False)[0])
 
@@ -131,11 +156,19 @@ class Population:
         return {f"{m}.{k}": v for m, learner in learners for k, v in learner.weights().items()}
 
     def save(self, path: str | Path) -> None:
-        """The policies as plain arrays, without buffers, optimisers or the signal's state."""
+        """Write the policies as plain arrays, without buffers, optimisers or the signal's state.
+
+        Args:
+            path: The npz file to write.
+        """
         write_arrays(Path(path), "population", self._weights())
 
     def restore(self, path: str | Path) -> None:
-        """Take the policies that a population of the same spaces, learner and size saved."""
+        """Take up saved policies.
+
+        Args:
+            path: What a population of the same spaces, learner and size saved.
+        """
         kind, stored = read_arrays(Path(path))
         shapes = {name: array.shape for name, array in self._weights().items()}
         if kind != "population" or {name: a.shape for name, a in stored.items()} != shapes:
@@ -144,19 +177,6 @@ class Population:
             learner.set_weights({name: stored[f"{m}.{name}"] for name in learner.weights()})
 
     def close(self) -> None:
+        """Close every environment."""
         for env in [self._trial_env, *(env for envs in self._envs for env in envs)]:
             env.close()
-
-
-def _build(options: DQN | PPO | TD3, spaces: Spaces, rng: np.random.Generator) -> Learner:
-    if isinstance(options, DQN):
-        return DqnLearner(options, spaces, rng)
-    if not isinstance(options, PPO | TD3):
-        raise ValueError(f"learner must be DQN(), PPO() or TD3(), not {options!r}")
-    require("stable_baselines3", "rl")  # imported late, as it takes seconds
-    from temporal_vendi.population.learners.ppo import PpoLearner
-    from temporal_vendi.population.learners.td3 import Td3Learner
-
-    if isinstance(options, PPO):
-        return PpoLearner(options, spaces, rng)
-    return Td3Learner(options, spaces, rng)

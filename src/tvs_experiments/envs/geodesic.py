@@ -6,7 +6,7 @@ Velocity is limited on each axis alone, so a diagonal move takes as long as a st
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from tvs_experiments.layout import Layout
+from tvs_experiments.envs.layout import Layout
 
 _RESOLUTION = 0.05
 

@@ -10,7 +10,7 @@ from minigrid.core.mission import MissionSpace
 from minigrid.core.world_object import Door, Goal, Key, Wall
 from minigrid.minigrid_env import MiniGridEnv
 
-from tvs_experiments.layout import KEYS, Layout
+from tvs_experiments.envs.layout import KEYS, Layout
 
 ENV_ID = "TemporalVendi/Maze-v0"
 PICK_UP = 4  # actions 0 to 3 move right, down, left and up

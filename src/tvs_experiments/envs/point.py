@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Env, spaces
 
-from tvs_experiments.point_shape import GOAL, WALL_HALF_WIDTH, WALL_Y
+from tvs_experiments.envs.point_shape import GOAL, WALL_HALF_WIDTH, WALL_Y
 
 _STEPS, _SPEED = 50, 0.5
 

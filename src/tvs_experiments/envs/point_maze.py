@@ -3,14 +3,16 @@
 import contextlib
 import copy
 import io
+import math
 import tempfile
+from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
 import mujoco
 import numpy as np
 
-from tvs_experiments.layout import Layout
+from tvs_experiments.envs.layout import Layout
 
 # The stock environment's constants.
 GOAL_RADIUS = 0.45
@@ -29,6 +31,32 @@ def stock_env(layout: Layout) -> Any:
         return PointMazeEnv(maze_map=maze_map, continuing_task=False)
 
 
+class Ball:
+    """One ball. `position` and `velocity` are (2,) views of MuJoCo's state."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._data = model, mujoco.MjData(model)
+        self.position, self.velocity = self._data.qpos, self._data.qvel
+
+    def place(self, position: np.ndarray) -> None:
+        mujoco.mj_resetData(self._model, self._data)
+        self.position[:] = position
+
+    def state(self) -> np.ndarray:
+        """(4,) the position and the velocity."""
+        return np.concatenate([self.position, self.velocity])
+
+    def push(self, action: np.ndarray, steps: int) -> Iterator[np.ndarray]:
+        """Hold a (2,) action, and give `position` after each step."""
+        self._data.ctrl[:] = action  # MuJoCo clips it to the motors' range
+        for _ in range(steps):
+            for axis, speed in enumerate(self.velocity.tolist()):
+                if abs(speed) > VELOCITY_LIMIT:
+                    self.velocity[axis] = math.copysign(VELOCITY_LIMIT, speed)
+            mujoco.mj_step(self._model, self._data)
+            yield self.position
+
+
 class Balls:
     """Independent balls in the stock environment's MuJoCo model."""
 
@@ -38,7 +66,7 @@ class Balls:
         env.close()
         self.start = layout.to_xy(np.array(layout.start))
         self.goal = layout.to_xy(np.array(layout.find("G")[0]))
-        self._data = [mujoco.MjData(self.model) for _ in range(count)]
+        self._balls = [Ball(self.model) for _ in range(count)]
 
     @property
     def radius(self) -> float:
@@ -55,23 +83,16 @@ class Balls:
         return self.start + rng.uniform(-START_NOISE, START_NOISE, 2)
 
     def place(self, ball: int, position: np.ndarray) -> None:
-        mujoco.mj_resetData(self.model, self._data[ball])
-        self._data[ball].qpos[:] = position
+        self._balls[ball].place(position)
 
-    def observe(self) -> np.ndarray:
+    def states(self) -> np.ndarray:
         """(count, 4) positions and velocities."""
-        return np.array([(data.qpos, data.qvel) for data in self._data]).reshape(-1, 4)
+        return np.array([(ball.position, ball.velocity) for ball in self._balls]).reshape(-1, 4)
 
     def advance(self, actions: np.ndarray, steps: int) -> np.ndarray:
         """Hold (count, 2) actions for `steps` steps; the (count, steps, 2) positions after each."""
-        positions = np.empty((len(self._data), steps, 2))
-        for data, action, path in zip(self._data, np.clip(actions, -1, 1), positions, strict=True):
-            data.ctrl[:] = action
-            position, velocity = data.qpos, data.qvel
-            for step in range(steps):
-                for axis, speed in enumerate(velocity.tolist()):
-                    if abs(speed) > VELOCITY_LIMIT:
-                        velocity[axis] = VELOCITY_LIMIT if speed > 0 else -VELOCITY_LIMIT
-                mujoco.mj_step(self.model, data)
+        positions = np.empty((len(self._balls), steps, 2))
+        for ball, action, path in zip(self._balls, actions, positions, strict=True):
+            for step, position in enumerate(ball.push(action, steps)):
                 path[step] = position
         return positions

@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv
 
+from tvs_experiments.envs.layout import Cell, Layout
 from tvs_experiments.envs.point_maze import GOAL_RADIUS, Balls
-from tvs_experiments.layout import Cell, Layout
 
 OBSERVATION_SPACE = spaces.Box(-np.inf, np.inf, (4,), np.float64)
 ACTION_SPACE = spaces.Box(-1.0, 1.0, (2,), np.float32)
@@ -50,7 +50,7 @@ class PointVecEnv(VecEnv):
     def reset(self) -> np.ndarray:
         for ball in range(self.num_envs):
             self._restart(ball)
-        return self._balls.observe()
+        return self._balls.states()
 
     def _restart(self, ball: int) -> None:
         start = self._balls.noisy_start(self._rng)
@@ -75,7 +75,7 @@ class PointVecEnv(VecEnv):
         ended = success | (self._steps >= task.max_steps)
 
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        observations = self._balls.observe()
+        observations = self._balls.states()
         for ball, path in enumerate(self._paths):
             path.append(positions[ball, taken[ball]])
             if ended[ball]:
@@ -86,7 +86,7 @@ class PointVecEnv(VecEnv):
                     "path": np.concatenate(path),
                 }
                 self._restart(ball)
-        return self._balls.observe() if ended.any() else observations, rewards, ended, infos
+        return self._balls.states() if ended.any() else observations, rewards, ended, infos
 
     def _lane_misses(self, positions: np.ndarray) -> np.ndarray:
         lane_x = np.interp(positions[..., 1], self._lane[:, 1], self._lane[:, 0])

@@ -9,10 +9,10 @@ import numpy as np
 
 from temporal_vendi.population import Episode
 from tvs_experiments.envs.lake import Lake
+from tvs_experiments.envs.layout import Layout
 from tvs_experiments.envs.point import Point
+from tvs_experiments.envs.point_shape import GOAL, GOAL_RADIUS, WALL_Y
 from tvs_experiments.envs.routes import NO_ROUTE, classify
-from tvs_experiments.layout import Layout
-from tvs_experiments.point_shape import GOAL, GOAL_RADIUS, WALL_Y
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from tvs_experiments.envs.layout import Layout
 from tvs_experiments.envs.point_maze import Balls
-from tvs_experiments.layout import Layout
 
 
 def random_paths(
@@ -20,7 +20,7 @@ def random_paths(
     for ball in range(count):
         scattered = rng.choice(free) + rng.uniform(-margin, margin, 2)
         balls.place(ball, scattered if anywhere else balls.noisy_start(rng))
-    parts = [balls.observe()[:, None, :2]]
+    parts = [balls.states()[:, None, :2]]
     for done in range(0, steps, hold):
         actions = rng.uniform(-1, 1, (count, 2))
         parts.append(

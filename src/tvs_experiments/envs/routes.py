@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tvs_experiments.layout import Cell, Layout
+from tvs_experiments.envs.layout import Cell, Layout
 
 NO_ROUTE = "none"
 

@@ -4,13 +4,11 @@ import math
 from functools import cache
 from typing import Any
 
-import mujoco
-import numpy as np
 from gymnasium import Env
 
-from tvs_experiments.envs.point_maze import GOAL_RADIUS, VELOCITY_LIMIT, Balls
+from tvs_experiments.envs.layout import Layout
+from tvs_experiments.envs.point_maze import GOAL_RADIUS, Ball, Balls
 from tvs_experiments.envs.point_task import ACTION_SPACE, OBSERVATION_SPACE, Task
-from tvs_experiments.layout import Layout
 
 
 @cache
@@ -24,31 +22,21 @@ class SingleBall(Env):
     def __init__(self, **task: Any) -> None:
         self._task = Task(**task)
         self._maze = _maze(self._task.layout)
-        self._data, self._goal = mujoco.MjData(self._maze.model), self._maze.goal.tolist()
+        self._ball, self._goal = Ball(self._maze.model), self._maze.goal.tolist()
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        mujoco.mj_resetData(self._maze.model, self._data)
-        self._data.qpos[:], self._steps = self._maze.noisy_start(self.np_random), 0
-        return np.concatenate([self._data.qpos, self._data.qvel]), {}
+        self._ball.place(self._maze.noisy_start(self.np_random))
+        self._steps = 0
+        return self._ball.state(), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        task, data, reward = self._task, self._data, 0.0
-        data.ctrl[:], position, velocity = action, data.qpos, data.qvel
-        for _ in range(min(task.action_repeat, task.max_steps - self._steps)):
-            for axis, speed in enumerate(velocity.tolist()):
-                if abs(speed) > VELOCITY_LIMIT:
-                    velocity[axis] = math.copysign(VELOCITY_LIMIT, speed)
-            mujoco.mj_step(self._maze.model, data)
+        task, reward = self._task, 0.0
+        steps = min(task.action_repeat, task.max_steps - self._steps)
+        for position in self._ball.push(action, steps):
             distance = math.dist(position.tolist(), self._goal)
             self._steps, reward = self._steps + 1, reward - distance
             if at_goal := distance <= GOAL_RADIUS:
                 break
         reward += task.goal_reward * at_goal
-        return (
-            np.concatenate([position, velocity]),
-            reward,
-            at_goal,
-            self._steps >= task.max_steps,
-            {},
-        )
+        return self._ball.state(), reward, at_goal, self._steps >= task.max_steps, {}

@@ -12,10 +12,13 @@ from temporal_vendi.population.episode import Episode
 
 @dataclass(frozen=True)
 class Guidance:
-    """One learner's diversity term for one update, with `weight` against 1 for the task.
+    """What a signal tells one learner for one update. By default it changes nothing.
 
-    contributions: for each new episode, what it adds to the population, from 0 to 1; NaN for none.
-    objective: returns a scalar to maximise, differentiable through the learner's `behaviour`.
+    Attributes:
+        weight: The weight of diversity, where the task has a weight of 1.
+        contributions: For each new episode, what it adds to the population, from 0 to 1. NaN
+            marks an episode that the signal does not count.
+        objective: Returns a scalar to maximise, differentiable through the learner's `behaviour`.
     """
 
     weight: float = 0.0
@@ -23,7 +26,15 @@ class Guidance:
     objective: Callable[[], torch.Tensor] | None = None
 
     def shaped_rewards(self, number: int, episode: Episode) -> np.ndarray:
-        """(T,) rewards, each moved by (contribution - 1/2) times their mean size."""
+        """Add an episode's contribution to its rewards.
+
+        Args:
+            number: The episode's place among the learner's new ones.
+            episode: That episode.
+
+        Returns:
+            (T,) rewards, each moved by weight * (contribution - 1/2) times their mean size.
+        """
         if self.contributions is None or np.isnan(self.contributions[number]):
             return episode.rewards
         bonus = self.weight * (self.contributions[number] - 0.5)
@@ -37,27 +48,67 @@ class Guidance:
 
 
 class Learner(ABC):
-    envs = 1  # environments that it plays side by side
-    steps = 0  # the least that it plays between updates; 0 is one episode in each environment
-    deterministic = False  # its actions are a differentiable function of the state
+    """One policy and its training. To write your own, subclass this.
+
+    `Population` calls the class with a `Spaces` and the learner's own numpy random generator.
+
+    Attributes:
+        envs: The environments that it plays side by side.
+        steps: The fewest steps that it plays between updates. With 0, it plays one episode in each
+            environment.
+        deterministic: Whether its actions are a differentiable function of the state.
+    """
+
+    envs = 1
+    steps = 0
+    deterministic = False
 
     @abstractmethod
     def act(self, features: np.ndarray, explore: bool) -> np.ndarray:
-        """Actions for (n, d) features."""
+        """Choose an action in each of n states.
 
-    @abstractmethod
+        Args:
+            features: (n, state_width) features of the states.
+            explore: False when the policy is being evaluated.
+
+        Returns:
+            (n,) indices, or (n, action_width) vectors from -1 to 1.
+        """
+
     def behaviour(self, features: np.ndarray) -> torch.Tensor:
-        """(n, a) action probabilities or mean actions, differentiable in the parameters."""
+        """Describe the policy for signals that compare actions, such as DvD and P3S.
+
+        Args:
+            features: (n, state_width) features of some states.
+
+        Returns:
+            (n, action_width) action probabilities or mean actions, differentiable in the weights.
+        """
+        raise ValueError(
+            f"this signal needs {type(self).__name__} to define `behaviour`; TVS and QD do not"
+        )
 
     @abstractmethod
-    def update(self, episodes: list[Episode], guidance: Guidance) -> None: ...
+    def update(self, episodes: list[Episode], guidance: Guidance) -> None:
+        """Learn from new episodes.
+
+        Args:
+            episodes: Those that it has just played.
+            guidance: Use its `shaped_rewards` in place of the episodes' rewards, and call its
+                `add_gradient` before each step of a torch optimiser.
+        """
 
     @abstractmethod
     def weights(self) -> dict[str, np.ndarray]:
-        """A copy of all that `act` depends on."""
+        """Return a copy of all that `act` depends on, by name, for `Population.save`."""
 
     @abstractmethod
-    def set_weights(self, weights: Mapping[str, np.ndarray]) -> None: ...
+    def set_weights(self, weights: Mapping[str, np.ndarray]) -> None:
+        """Take up saved weights, for `Population.restore`.
+
+        Args:
+            weights: What `weights` returned.
+        """
 
 
 def reseed_globals(rng: np.random.Generator) -> None:

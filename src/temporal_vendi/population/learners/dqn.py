@@ -8,7 +8,7 @@ import torch
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners import q_network
 from temporal_vendi.population.learners.base import Guidance, Learner
-from temporal_vendi.population.learners.options import DQN
+from temporal_vendi.population.options import DQN
 from temporal_vendi.population.spaces import Spaces
 
 _TEMPERATURE = 0.1  # of the softmax that stands in for the greedy policy where a gradient is needed

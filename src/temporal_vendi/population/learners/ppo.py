@@ -11,8 +11,8 @@ from stable_baselines3.common.running_mean_std import RunningMeanStd
 
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
-from temporal_vendi.population.learners.options import PPO
 from temporal_vendi.population.learners.sb3 import Sb3Learner
+from temporal_vendi.population.options import PPO
 from temporal_vendi.population.spaces import Spaces
 
 _LEAST_CONTRIBUTION = 1e-3

@@ -6,8 +6,8 @@ import torch
 
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
-from temporal_vendi.population.learners.options import TD3
 from temporal_vendi.population.learners.sb3 import Sb3Learner
+from temporal_vendi.population.options import TD3
 from temporal_vendi.population.spaces import Spaces
 
 

@@ -17,7 +17,15 @@ _RECENT = 16
 
 
 class Team:
-    """The learners, the shared buffer of their last episodes, and the signal's own generator."""
+    """What a signal may look at.
+
+    Attributes:
+        learners: The population's M learners.
+        spaces: The environment's spaces.
+        rng: The signal's own random generator.
+        buffer: Each learner's last 64 episodes.
+        iteration: The number of updates so far.
+    """
 
     def __init__(
         self, learners: Sequence[Learner], spaces: Spaces, rng: np.random.Generator
@@ -27,23 +35,46 @@ class Team:
         self.iteration = 0
 
     def recent(self, learner: int) -> list[Episode]:
+        """Look at what a learner has done lately.
+
+        Args:
+            learner: Its index.
+
+        Returns:
+            Its last 16 episodes.
+        """
         return list(self.buffer[learner])[-_RECENT:]
 
     def pick(self, episodes: Sequence[Episode]) -> Episode:
+        """Draw with the signal's own generator.
+
+        Args:
+            episodes: Those to draw from.
+
+        Returns:
+            One of them.
+        """
         return episodes[int(self.rng.integers(len(episodes)))]
 
     def representatives(self) -> dict[int, Episode]:
-        """A random recent success of each learner that has one."""
+        """Draw a recent success of each learner that has one, by the learner's index."""
         successes = ([e for e in self.recent(m) if e.success] for m in range(len(self.learners)))
         return {m: self.pick(episodes) for m, episodes in enumerate(successes) if episodes}
 
     def mean_returns(self) -> np.ndarray:
-        """(M,) over each learner's recent episodes."""
+        """Return the (M,) mean returns of the learners' recent episodes."""
         learners = range(len(self.learners))
         return np.array([np.mean([e.rewards.sum() for e in self.recent(m)]) for m in learners])
 
     def probe_states(self, count: int) -> np.ndarray:
-        """(count, d) features of states drawn from all learners' recent episodes."""
+        """Draw states from all learners' recent episodes.
+
+        Args:
+            count: How many.
+
+        Returns:
+            Their (count, state_width) features.
+        """
         episodes = [e for m in range(len(self.learners)) for e in self.recent(m)]
         states = np.concatenate([e.states[:-1] for e in episodes])
         return self.spaces.features(self.rng.choice(states, count))
@@ -51,9 +82,12 @@ class Team:
 
 @dataclass
 class Signal:
-    """As it stands, no signal: independent learners. A subclass overrides `guide`.
+    """A diversity signal. As it stands it does nothing, and a subclass overrides `guide`.
 
-    Each learner maximises (1 - beta) return + beta diversity.
+    Each learner maximises (1 - beta) * return + beta * diversity.
+
+    Attributes:
+        beta: The weight of diversity against return, from 0 to below 1.
     """
 
     beta: float = 0.5
@@ -64,14 +98,26 @@ class Signal:
 
     @property
     def weight(self) -> float:
+        """The weight of diversity where return has a weight of 1: beta / (1 - beta)."""
         return self.beta / (1 - self.beta)
 
     def start(self, team: Team) -> None:
-        """Called once, on a population's own copy of the signal."""
+        """Prepare for training. A population calls this once, on its own copy of the signal.
+
+        Args:
+            team: Kept as `self.team`.
+        """
         self.team = team
 
     def guide(self, latest: Latest) -> list[Guidance]:
-        """Each learner's guidance for its next update. `latest` is in the buffer already."""
+        """Tell each learner how to be more diverse in its next update.
+
+        Args:
+            latest: Each learner's new episodes, which are in the team's buffer already.
+
+        Returns:
+            A `Guidance` for each learner.
+        """
         return [Guidance() for _ in latest]
 
 

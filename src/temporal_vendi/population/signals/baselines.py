@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
-from temporal_vendi.population.learners.options import check_fields
+from temporal_vendi.population.options import check_fields
 from temporal_vendi.population.signals.base import Latest, Signal, Team
 from temporal_vendi.population.signals.determinant import PROBES, behaviour_guidance, rbf_kernel
 
@@ -18,7 +18,10 @@ from temporal_vendi.population.signals.determinant import PROBES, behaviour_guid
 class DvD(Signal):
     """The determinant of an RBF kernel between actions at random states (Parker-Holder et al.).
 
-    Every `period` iterations, Thompson sampling turns it on or off, by which raised the return.
+    Attributes:
+        beta: The weight of diversity against return, from 0 to below 1.
+        period: Every so many iterations, Thompson sampling turns the signal on or off, by which of
+            the two has raised the return.
     """
 
     period: int = 10
@@ -46,8 +49,10 @@ class DvD(Signal):
 class P3S(Signal):
     """Learners that earn less than the best one are drawn toward its actions (Jung et al.).
 
-    Every `period` iterations the best is chosen anew, and the pull doubles or halves to keep the
-    mean squared difference of actions near `target`.
+    Attributes:
+        beta: The weight of diversity against return, from 0 to below 1.
+        period: Every so many iterations the best is chosen anew, and the pull doubles or halves.
+        target: The mean squared difference of actions that the pull aims at.
     """
 
     period: int = 10
@@ -81,7 +86,13 @@ class P3S(Signal):
 
 @dataclass
 class QD(Signal):
-    """Return and novelty: how far a success's mean state lies from its nearest in an archive."""
+    """Quality and diversity: a success is novel if its mean state is far from earlier ones.
+
+    Attributes:
+        beta: The weight of diversity against return, from 0 to below 1.
+        neighbours: Novelty is the distance to so many nearest ones in the archive.
+        archive_size: The number of earlier mean states that are kept.
+    """
 
     neighbours: int = 10
     archive_size: int = 500

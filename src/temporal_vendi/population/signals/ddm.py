@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from temporal_vendi.checks import check_choice
+from temporal_vendi.core.checks import check_choice
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance, reseed_globals
+from temporal_vendi.population.options import Encoder
 from temporal_vendi.population.signals.base import Latest, Signal, Team, contributions
 from temporal_vendi.population.signals.determinant import (
     behaviour_guidance,
@@ -17,7 +18,6 @@ from temporal_vendi.population.signals.determinant import (
     determinant_gain,
 )
 from temporal_vendi.population.signals.encoder import (
-    Encoder,
     PseudoTask,
     Reconstruction,
     Transformer,
@@ -26,10 +26,15 @@ from temporal_vendi.population.signals.encoder import (
 
 @dataclass
 class DDM(Signal):
-    """`embedding` is "pseudo_task", or one of the ablations "autoencoder" and "behaviour".
+    """The determinant of a kernel between learned embeddings of the learners' episodes.
 
     Sampled episodes carry no gradient, so DQN and PPO get each episode's factor on the
     determinant. TD3's actions are recomputed, and differentiated through the frozen encoder.
+
+    Attributes:
+        beta: The weight of diversity against return, from 0 to below 1.
+        embedding: "pseudo_task", or one of the ablations "autoencoder" and "behaviour".
+        encoder: The transformer's options.
     """
 
     embedding: str = "pseudo_task"

@@ -1,36 +1,14 @@
 """DDM's trajectory encoder: a transformer over (state, action) tokens, read at a class token."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from temporal_vendi.population.learners.options import check_fields
+from temporal_vendi.population.options import Encoder
 
 _HEAD_WIDTH = 16  # the sizes of Table 5 do not divide by their heads
-
-
-@dataclass(frozen=True)
-class Encoder:
-    """The first five fields are Table 5's, for FrozenLake.
-
-    tokens: longer episodes are thinned evenly to this many steps.
-    period, batch: every U iterations it takes a step on N episodes of each learner.
-    """
-
-    dim: int = 125
-    heads: int = 8
-    depth: int = 6
-    learning_rate: float = 3e-4
-    dropout: float = 0.1
-    tokens: int = 64
-    period: int = 5
-    batch: int = 4
-
-    def __post_init__(self) -> None:
-        check_fields(self)
 
 
 def _mlp(dim: int, out: int, dropout: float) -> nn.Module:

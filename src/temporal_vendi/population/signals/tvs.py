@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from temporal_vendi.checks import check_choice, check_integer, check_positive
+from temporal_vendi.core.checks import check_choice, check_integer, check_positive
 from temporal_vendi.distances.resolve import DistanceLike
+from temporal_vendi.metric.scoring import score
+from temporal_vendi.metric.timing import TIMINGS
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
 from temporal_vendi.population.signals.base import Latest, Signal, Team, contributions
-from temporal_vendi.scoring import score
-from temporal_vendi.timing import TIMINGS
 
 
 def score_gain(others: np.ndarray, new: np.ndarray) -> np.ndarray:
@@ -22,11 +22,17 @@ def score_gain(others: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 @dataclass
 class TVS(Signal):
-    """A successful episode contributes the rise in TVS when it joins one of each other learner.
+    """A success contributes the rise in TVS when it joins one success of each other learner.
 
     No band applies and timing is ignored by default, so that dawdling does not pay.
-    dims: the dimensions of the state to compare; all, if left out.
-    sigma: if left out, calibrated anew every `period` iterations.
+
+    Attributes:
+        beta: The weight of diversity against return, from 0 to below 1.
+        distance: "graph", "euclidean", a table or a fitted distance.
+        sigma: When left out, it is calibrated on the latest episodes.
+        timing: As in `score`.
+        dims: The dimensions of the state to compare. By default all are.
+        period: The iterations between calibrations of sigma.
     """
 
     distance: DistanceLike = "graph"

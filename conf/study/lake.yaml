@@ -1,0 +1,17 @@
+# An example: PPO on a lake with two equally short ways round a hole.
+defaults:
+  - default
+
+env: FrozenLake-v1
+env_kwargs:
+  desc: [SFFF, FHHF, FHHF, FFFG]
+  is_slippery: false
+hyperparameters:
+  n_steps: 64
+  batch_size: 256
+  learning_rate: 1.0e-3
+  gamma: 0.9
+envs: 16
+steps: 30720
+episodes: 64
+timing: ignore

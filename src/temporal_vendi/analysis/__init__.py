@@ -1,0 +1,1 @@
+"""What a score means: its statistics, the modes behind it, and comparisons."""

@@ -1,0 +1,173 @@
+"""Several sets of episodes under one distance and one sigma."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.analysis.statistics import Overlap, p_value
+from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
+from temporal_vendi.distances.base import encode_episodes
+from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
+from temporal_vendi.metric.diagnosis import SIGMA_FACTORS
+from temporal_vendi.metric.problem import prepare_problems, reading_warnings
+from temporal_vendi.metric.result import Result, finite_or_none
+from temporal_vendi.metric.scoring import checked_runtime, solve
+
+LEVEL = 0.05
+_FEWEST_EPISODES = 4
+_PROFILE_SAMPLE = 128
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The test of whether two sets are equally diverse.
+
+    Attributes:
+        a: The first set's name.
+        b: The second set's name.
+        difference: The first set's bias-corrected q = 2 estimate minus the second's.
+        p_value: Two-sided, with the episodes as independent draws.
+        p_adjusted: The same after Holm's correction over all pairs.
+    """
+
+    a: str
+    b: str
+    difference: float
+    p_value: float
+    p_adjusted: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What `compare` returns.
+
+    Attributes:
+        names: The sets' names, in the order given.
+        sets: Each set's result, in the same order.
+        pairs: A test for each pair of sets.
+    """
+
+    names: list[str]
+    sets: list[Result]
+    pairs: list[Pair]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """The pairs whose ranking depends on sigma. Each set has warnings of its own too."""
+        if not self.pairs:
+            return []
+        sigmas = self.sets[0].sigma * SIGMA_FACTORS
+        overlaps = {
+            name: [outcome.overlap for outcome in result._rescorer.over(sigmas, _PROFILE_SAMPLE)]
+            for name, result in zip(self.names, self.sets, strict=True)
+        }
+        found = (_reversal(pair, sigmas, overlaps[pair.a], overlaps[pair.b]) for pair in self.pairs)
+        return list(filter(None, found))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `sets`, `pairs` and `warnings` as plain values for strict JSON."""
+        named = zip(self.names, self.sets, strict=True)
+        return {
+            "sets": [{"name": name, **result.to_dict()} for name, result in named],
+            "pairs": [vars(p) | {"difference": finite_or_none(p.difference)} for p in self.pairs],
+            "warnings": list(self.warnings),
+        }
+
+
+def compare(
+    sets: Mapping[str, Trajectories] | Sequence[Trajectories],
+    distance: DistanceLike = "auto",
+    sigma: float | None = None,
+    band: float | None = 0.2,
+    q: float = 2,
+    *,
+    timing: str = "keep",
+    method: str = "auto",
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Comparison:
+    """Score several sets under one distance and one sigma, and test each pair of them.
+
+    Args:
+        sets: The sets of episodes, by name or in a list. Each needs four episodes or more.
+        distance: As in `score`. A named one is fitted on all the sets.
+        sigma: As in `score`. It is calibrated on all the sets.
+        band: As in `score`.
+        q: As in `score`.
+        timing: As in `score`.
+        method: As in `score`.
+        seed: As in `score`.
+        device: As in `score`.
+        threads: As in `score`.
+        progress: As in `score`.
+
+    Returns:
+        Each set's result, and a test for each pair.
+    """
+    runtime = checked_runtime(q, method, device, threads, progress)
+    named = dict(sets) if isinstance(sets, Mapping) else {f"set {k}": s for k, s in enumerate(sets)}
+    if len(named) < 2:
+        raise ValueError("a comparison needs at least two sets of episodes")
+    parts = {name: _checked(name, episodes, distance) for name, episodes in named.items()}
+    shapes = {name: part.states.shape[1:] for name, part in parts.items()}
+    if len(set(shapes.values())) > 1:
+        raise ValueError(f"the sets have states of different shapes: {shapes}")
+    orders = {tuple(getattr(episodes, "columns", ())) for episodes in named.values()}
+    if len({frozenset(order) for order in orders}) < len(orders):
+        raise ValueError("the sets have their columns in different orders: choose with --columns")
+    notes = [reading_warnings(episodes) for episodes in named.values()]
+    problems = prepare_problems(
+        list(parts.values()), distance, sigma, band, timing, seed, notes, runtime
+    )
+    results = {name: solve(p, q, method, runtime) for name, p in zip(parts, problems, strict=True)}
+
+    names = list(combinations(results, 2))
+    p_values = np.array([p_value(results[a]._overlap, results[b]._overlap) for a, b in names])
+    pairs = [
+        Pair(a, b, results[a].estimate - results[b].estimate, float(p), float(adjusted))
+        for (a, b), p, adjusted in zip(names, p_values, _holm(p_values), strict=True)
+    ]
+    return Comparison(list(results), list(results.values()), pairs)
+
+
+def _checked(name: str, trajectories: Trajectories, distance: DistanceLike) -> Episodes:
+    try:
+        episodes = as_episodes(trajectories)
+        if len(episodes) < _FEWEST_EPISODES:
+            raise ValueError(f"a test needs {_FEWEST_EPISODES} episodes, not {len(episodes)}")
+        if not isinstance(distance, str):  # so that a bad state is named within its own set
+            encode_episodes(episodes, resolve_distance(distance, episodes, 0))
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from error
+    return episodes
+
+
+def _reversal(pair: Pair, sigmas: np.ndarray, a: list[Overlap], b: list[Overlap]) -> str | None:
+    """A warning if each set is clearly the more diverse at some sigma."""
+    leads = np.array(
+        [(y.mean - x.mean) * (p_value(x, y) < LEVEL) for x, y in zip(a, b, strict=True)]
+    )
+    if pair.p_value < LEVEL:  # all the episodes know more than the sample
+        leads[SIGMA_FACTORS == 1] = pair.difference
+    if not leads.min() < 0 < leads.max():
+        return None
+
+    def where(ahead: np.ndarray) -> str:
+        return ", ".join(f"{sigma:.4g}" for sigma in sigmas[ahead])
+
+    return (
+        f"the ranking depends on sigma: {pair.a} is more diverse at {where(leads > 0)}, and "
+        f"{pair.b} at {where(leads < 0)}. Report both profiles, and say which scale matters"
+    )
+
+
+def _holm(p_values: np.ndarray) -> np.ndarray:
+    order = np.argsort(p_values)
+    scaled = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(1, scaled)[np.argsort(order)]

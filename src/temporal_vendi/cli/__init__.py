@@ -1,0 +1,37 @@
+"""The `tvs` command. Each subcommand is a file, with `declare` for its arguments and `run`."""
+
+import argparse
+import gc
+import sys
+from collections.abc import Sequence
+
+from temporal_vendi.cli import compare, score
+from temporal_vendi.core.extras import MissingExtraError
+
+_SUBCOMMANDS = {"score": score, "compare": compare}
+
+
+def command() -> int:
+    """`main` as a process. Collecting numba's objects would take a quarter of a short run."""
+    gc.freeze()
+    code = main()
+    gc.freeze()
+    return code
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    root = argparse.ArgumentParser(
+        "tvs", description="Count how many really different things an agent does."
+    )
+    parsers = root.add_subparsers(dest="command", required=True)
+    for name, subcommand in _SUBCOMMANDS.items():
+        subcommand.declare(parsers.add_parser(name, help=subcommand.HELP))
+    arguments = root.parse_args(argv)
+    try:
+        _SUBCOMMANDS[arguments.command].run(arguments)
+    except (ValueError, OSError, MissingExtraError, MemoryError) as error:
+        print(f"tvs: error: {error or type(error).__name__}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

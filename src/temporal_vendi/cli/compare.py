@@ -1,0 +1,19 @@
+"""`tvs compare`."""
+
+from argparse import ArgumentParser, Namespace
+
+from temporal_vendi.analysis.comparison import compare
+from temporal_vendi.cli import inputs, options, outputs
+
+HELP = "test which is more diverse"
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.declare_scoring(parser)
+    parser.add_argument("paths", nargs="+", metavar="PATH")
+
+
+def run(arguments: Namespace) -> None:
+    outputs.check(arguments)
+    sets = inputs.episode_sets(arguments)
+    outputs.write(arguments, compare(sets, **inputs.scoring_options(arguments)), sets)

@@ -1,0 +1,22 @@
+"""`tvs score`."""
+
+from argparse import ArgumentParser, Namespace
+
+from temporal_vendi.analysis.comparison import Comparison
+from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.metric.scoring import score
+
+HELP = "score one set of episodes"
+
+
+def declare(parser: ArgumentParser) -> None:
+    options.declare_scoring(parser)
+    parser.add_argument("paths", nargs=1, metavar="PATH")
+
+
+def run(arguments: Namespace) -> None:
+    outputs.check(arguments)
+    sets = inputs.episode_sets(arguments)
+    (episodes,) = sets.values()
+    result = score(episodes, **inputs.scoring_options(arguments))
+    outputs.write(arguments, Comparison(list(sets), [result], []), sets)

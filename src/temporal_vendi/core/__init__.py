@@ -1,0 +1,1 @@
+"""What every part uses: episodes, checks, limits, threads, seeds and files."""

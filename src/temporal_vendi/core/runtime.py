@@ -1,0 +1,64 @@
+"""Where and how work runs. None of it changes a result beyond rounding."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from temporal_vendi.core.checks import check_choice, check_integer
+
+Job = TypeVar("Job")
+Output = TypeVar("Output")
+
+
+def _default_threads() -> int:
+    if limit := os.environ.get("NUMBA_NUM_THREADS"):
+        return int(limit)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: str = "cpu"
+    threads: int | None = None
+    progress: bool | None = None  # None: only on a terminal
+
+    def __post_init__(self) -> None:
+        check_choice("device", self.device, ("cpu", "cuda"))
+        if self.threads is not None:
+            check_integer("threads", self.threads, 1)
+
+    def map(self, work: Callable[[Job], Output], jobs: Iterable[Job]) -> Iterator[Output]:
+        """`work` on each job, in order, with only a few results held at a time."""
+        threads = self.threads or _default_threads()
+        if threads == 1:
+            yield from map(work, jobs)
+            return
+        pool = ThreadPoolExecutor(threads)
+        pending: deque[Future[Output]] = deque()
+        try:
+            for job in jobs:
+                pending.append(pool.submit(work, job))
+                if len(pending) > 4 * threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def bar(self, total: int, label: str, unit: str) -> Any:
+        """A progress bar on stderr, which appears once the work has taken two seconds."""
+        from tqdm import tqdm
+
+        hidden = None if self.progress is None else not self.progress
+        return tqdm(
+            total=total,
+            desc=label,
+            unit=unit,
+            unit_scale=True,
+            delay=2,
+            leave=False,
+            disable=hidden,
+        )

@@ -1,0 +1,65 @@
+"""The interval quasimetric embedding (IQE) head, compiled: distances between latents."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+COMPONENTS = 8
+INTERVALS = 8  # a component
+_BLOCK = 1024  # targets at a time, so that their latents stay in the cache
+
+
+def iqe_table(a: np.ndarray, b: np.ndarray, max_weight: float) -> np.ndarray:
+    """(A, B) distances between (A, COMPONENTS * INTERVALS) latents and B others."""
+    sources = a.astype(np.float32).reshape(len(a), COMPONENTS, INTERVALS)
+    order = np.argsort(sources, axis=2)
+    rows = (order + INTERVALS * np.arange(COMPONENTS)[:, None]).astype(np.uint64)
+    starts = np.take_along_axis(sources, order, axis=2)
+    return _iqe(starts, rows, np.ascontiguousarray(b, np.float32), max_weight)
+
+
+@njit(nogil=True, cache=True, fastmath={"nnan", "nsz"})  # lets max compile to one instruction
+def _iqe(starts: np.ndarray, rows: np.ndarray, targets: np.ndarray, weight: float) -> np.ndarray:
+    """A component's distance is the length of the union of its intervals [u_k, max(u_k, v_k)].
+
+    starts: (A, COMPONENTS, INTERVALS) each u, sorted. rows: the same shape, where each u came
+    from in the latent. targets: (B, COMPONENTS * INTERVALS) each v.
+    """
+    out = np.empty((len(starts), len(targets)), np.float32)
+    ends = np.zeros((COMPONENTS * INTERVALS, _BLOCK + 16), np.float32)  # rows in unlike cache sets
+    largest, total = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.float32)
+    for first in range(0, len(targets), _BLOCK):
+        count = min(_BLOCK, len(targets) - first)
+        for b in range(count):
+            for k in range(COMPONENTS * INTERVALS):
+                ends[k, b] = targets[first + b, k]
+        for a in range(len(starts)):
+            for b in range(count):
+                largest[b] = total[b] = 0
+            for c in range(COMPONENTS):
+                # Unrolled by hand: only then does the loop over targets vectorise.
+                u0, u1, u2, u3, u4, u5, u6, u7 = starts[a, c]
+                r0, r1, r2, r3, r4, r5, r6, r7 = rows[a, c]
+                for b in range(count):
+                    reach, length = _cover(u0, np.float32(0), u0, ends[r0, b])
+                    reach, length = _cover(reach, length, u1, ends[r1, b])
+                    reach, length = _cover(reach, length, u2, ends[r2, b])
+                    reach, length = _cover(reach, length, u3, ends[r3, b])
+                    reach, length = _cover(reach, length, u4, ends[r4, b])
+                    reach, length = _cover(reach, length, u5, ends[r5, b])
+                    reach, length = _cover(reach, length, u6, ends[r6, b])
+                    reach, length = _cover(reach, length, u7, ends[r7, b])
+                    largest[b] = max(largest[b], length)
+                    total[b] += length
+            for b in range(count):
+                mixed = weight * largest[b] + (1 - weight) / COMPONENTS * total[b]
+                out[a, np.uint64(first + b)] = mixed
+    return out
+
+
+@njit(inline="always")
+def _cover(reach: Any, length: Any, u: Any, v: Any) -> tuple[Any, Any]:
+    start = max(reach, u)
+    end = max(start, v)
+    return end, length + (end - start)

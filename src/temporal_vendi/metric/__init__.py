@@ -1,0 +1,1 @@
+"""From episodes to a score: calibration, timing, the spectrum and its approximations."""

@@ -1,0 +1,191 @@
+"""The bandwidth by Eq. 7: sigma = L * d / ln 2, with d the median distance among random walks."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from temporal_vendi.core.clustering import nearest, sample_states
+from temporal_vendi.core.episodes import (
+    Episodes,
+    StateError,
+    Trajectories,
+    as_episodes,
+    distinct_states,
+)
+from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance
+from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
+from temporal_vendi.distances.graph import GraphDistance
+from temporal_vendi.distances.grid import GridDistance
+from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
+from temporal_vendi.distances.transitions import observed_graph
+
+_WALKS = 100
+_STARTS = 8
+_MOST_STATES = 2048
+
+Visits = tuple[np.ndarray, np.ndarray]  # codes, and how often each was visited
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What `calibrate` returns.
+
+    Attributes:
+        length: L of Eq. 7, the episodes' median number of steps.
+        median_distance: d of Eq. 7, the median distance between the states of random walks.
+    """
+
+    length: float  # L: the episodes' median number of steps
+    median_distance: float
+
+    @property
+    def sigma(self) -> float:
+        """The bandwidth, L * d / ln 2."""
+        return self.length * self.median_distance / math.log(2)
+
+    @property
+    def distance(self) -> Distance | None:
+        """The distance that `calibrate` measured, to pass to `score` together with `sigma`."""
+        return vars(self).get("distance")  # not a field, so that `asdict` gives plain numbers
+
+
+def calibrate(
+    trajectories: Trajectories,
+    distance: DistanceLike = "auto",
+    *,
+    walks: Trajectories | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    progress: bool | None = None,
+) -> Calibration:
+    """Choose sigma by Eq. 7, so that two random walks have a similarity of about one half.
+
+    Args:
+        trajectories: Episodes like those that will be scored. They give the length L.
+        distance: As in `score`. A named one is fitted on the episodes, and also on the walks if
+            those visit discrete states that the episodes do not.
+        walks: Rollouts of a random policy, L steps each, as in the paper. Without them, walks are
+            simulated from the episodes' starts: on the grid for a `GridDistance`, and otherwise
+            on the observed transitions. The default distance needs none, as its clock and unit
+            are fitted to give the same L and d every time.
+        seed: For fitting the distance, and for the simulated walks.
+        device: "cpu" or "cuda", for fitting a quasimetric.
+        progress: Whether that fit shows a bar on stderr. By default it does on a terminal.
+
+    Returns:
+        The sigma, its two factors, and the distance that it goes with.
+    """
+    episodes = as_episodes(trajectories)
+    walked = None if walks is None else as_episodes(walks)
+    fitted = resolve_distance(distance, episodes, seed, Runtime(device, None, progress))
+    if walked is not None and isinstance(distance, str) and not _covers(fitted, walked):
+        fitted = resolve_distance(distance, Episodes.pack([*episodes, *walked]), seed)
+    calibration = _measure(episodes, fitted, walked, seed)
+    vars(calibration)["distance"] = fitted
+    return calibration
+
+
+def _covers(distance: Distance, walks: Episodes) -> bool:
+    """A graph of discrete states knows only those that it was fitted on."""
+    try:
+        distance.encode(walks.states)
+    except StateError:
+        return False
+    return True
+
+
+def _measure(
+    episodes: Episodes, distance: Distance, walks: Episodes | None, seed: int
+) -> Calibration:
+    length = max(1.0, float(np.median(episodes.lengths)) - 1)
+    rng = np.random.default_rng(seed)
+    if isinstance(distance, AutoDistance):
+        length = float(TICKS)
+        if walks is None and distance.variance:
+            return Calibration(length, USUAL)
+    if walks is not None:
+        codes, index = distinct_states(encode_episodes(walks, distance).states)
+        groups = [(codes, np.bincount(index))]
+    else:
+        groups = _simulate(episodes, distance, round(length), seed, rng)
+    median = _median_distance(groups, distance, rng)
+    if median is not None:
+        return Calibration(length, median)
+    if walks is None and (episodes.states == episodes.states[0]).all():
+        return Calibration(length, 1.0)  # with one state, every sigma gives the same score
+    raise ValueError(
+        "sigma cannot be calibrated, because nothing moves away from its start; set sigma to "
+        "(steps an episode) * (a distance that should halve the similarity) / ln 2"
+    )
+
+
+def _simulate(
+    episodes: Episodes, distance: Distance, steps: int, seed: int, rng: np.random.Generator
+) -> list[Visits]:
+    """One group of walks a start, so that the spread of the starts does not widen sigma."""
+    if isinstance(distance, GridDistance | GraphDistance):
+        moves, codes = distance.moves, np.arange(len(distance.table))
+        starts = encode_episodes(episodes.heads(), distance).states
+    else:
+        encode_episodes(episodes, distance)  # a bad state is named by its episode, not its node
+        graph, paths = observed_graph(episodes, None, seed)
+        moves, states, starts = graph.moves, graph.nodes, paths.heads().states
+        if graph.scale is not None:  # a centre may lie inside a wall: take a real state near it
+            sample = sample_states(episodes, 8192, rng)
+            states = sample[nearest(states, sample, graph.scale)]
+        codes = distance.encode(states)
+    starts = np.sort(starts[np.diff(moves.indptr)[starts] > 0])
+    if not len(starts):
+        return []
+    chosen = starts[((np.arange(_STARTS) + 0.5) * len(starts) / _STARTS).astype(int)]
+    groups = []
+    for start, repeats in zip(*np.unique(chosen, return_counts=True), strict=True):
+        counts = _walk(moves, start, repeats * _WALKS, steps, rng)
+        groups.append((codes[counts > 0], counts[counts > 0]))
+    return groups
+
+
+def _walk(
+    moves: csr_array, start: int, walks: int, steps: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(S,) time spent at each node by walks that take an edge's weight to cross it."""
+    degrees = np.diff(moves.indptr)
+    here, target, wait = np.full(walks, start), np.full(walks, start), np.zeros(walks)
+    halfway = np.zeros(walks)
+    counts = np.zeros(len(degrees), np.int64)
+    counts[start] = walks
+    for _ in range(steps):
+        free = np.flatnonzero(wait <= 0)
+        edges = moves.indptr[here[free]] + rng.integers(degrees[here[free]])
+        target[free], halfway[free] = moves.indices[edges], moves.data[edges] / 2
+        wait[free] += moves.data[edges]
+        wait -= 1
+        here = np.where(wait <= halfway, target, here)
+        np.add.at(counts, here, 1)
+    return counts
+
+
+def _median_distance(
+    groups: list[Visits], distance: Distance, rng: np.random.Generator
+) -> float | None:
+    """The median over pairs of visits within a group, or over those apart if most coincide."""
+    values, weights = [np.empty(0)], [np.empty(0)]
+    for codes, visits in groups:
+        counts = visits
+        if len(codes) > _MOST_STATES:
+            counts = rng.multinomial(_MOST_STATES, visits / visits.sum())
+        kept, counts = codes[counts > 0], counts[counts > 0]
+        pairs = np.outer(counts, counts) - np.diag(counts)
+        values.append(symmetrised(distance, kept, kept).ravel())
+        weights.append((pairs * (visits.sum() / max(1, pairs.sum()))).ravel())
+    value, weight = np.concatenate(values), np.concatenate(weights)
+    reachable = np.isfinite(value) & (weight > 0)
+    for use in (reachable, reachable & (value > 0)):
+        if use.any():
+            median = np.quantile(value[use], 0.5, weights=weight[use], method="inverted_cdf")
+            if median > 0:
+                return float(median)
+    return None

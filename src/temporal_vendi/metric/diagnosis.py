@@ -1,0 +1,93 @@
+"""What a score depends on, found by scoring a sample again: sigma, pace, and the modes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.gak.band import lost_share
+from temporal_vendi.gak.matrices import Similarities
+from temporal_vendi.metric.methods import METHODS, Outcome, choose_method
+from temporal_vendi.metric.problem import Aligned, Problem
+
+SIGMA_FACTORS = 2.0 ** np.arange(-3, 4)
+SAMPLE = 512
+_PACE_FACTOR = 1.25
+_MANY_LOST = 0.01  # of the pairs; the score moves by about as much
+_WIDE = 1.5
+_UNSURE = 1.25  # a factor in the number of behaviours
+
+
+class Profile(NamedTuple):
+    """The score against the bandwidth, as two arrays of one length."""
+
+    sigma: np.ndarray
+    tvs: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Rescorer:
+    problem: Problem
+    q: float
+    method: str
+    runtime: Runtime
+
+    def over(self, sigmas: Sequence[float] | np.ndarray, most: int = SAMPLE) -> list[Outcome]:
+        aligned = self.problem.aligned(most=most)
+        return [self._outcome(aligned, sigma, "exact") for sigma in sigmas]
+
+    def with_timing(self, timing: str, most: int) -> float:
+        aligned = self.problem.aligned(timing, most)
+        method = self.method if len(aligned.episodes) > SAMPLE else "exact"
+        return self._outcome(aligned, self.problem.sigma, method).value
+
+    def _outcome(self, aligned: Aligned, sigma: float, method: str) -> Outcome:
+        gak = aligned.kernel(sigma, self.runtime)
+        method = choose_method(len(gak), self.q) if method == "auto" else method
+        rng = np.random.default_rng(self.problem.seed)
+        return replace(METHODS[method](Similarities(gak), self.q, rng), matrix=None)
+
+
+def unaligned(aligned: Aligned, labels: np.ndarray | None) -> float:
+    """The share of pairs that the band parts. Those across a wall would be apart anyway."""
+    lengths = aligned.episodes.lengths
+    groups = [lengths] if labels is None else [lengths[labels == k] for k in np.unique(labels)]
+    pairs = np.array([len(group) * (len(group) - 1) for group in groups])
+    return float(
+        pairs @ [lost_share(group, aligned.band) for group in groups] / max(1, pairs.sum())
+    )
+
+
+def pace_notes(lost: float, keep: float, ignore: float) -> tuple[list[str], list[str]]:
+    """Warnings and details, from the share of pairs with no alignment and the two scores."""
+    found = []
+    if lost:
+        found.append(
+            f"{100 * lost:.3g}% of episode pairs differ in length by more than the band, so they "
+            "have no alignment and count as wholly different"
+        )
+    if keep >= _PACE_FACTOR * ignore:
+        found.append(
+            f"pace drives the paper's score: it is {keep:.2f}, and {ignore:.2f} for routes alone"
+        )
+    elif lost < _MANY_LOST:
+        return [], found
+    return ["; ".join(found) + '. If pace is not behaviour, set timing to "ignore"'], []
+
+
+def unsure_warnings(low: float, high: float, routes: float | None) -> list[str]:
+    """low, high: the behaviours under resampling. routes: the default score without pace."""
+    if routes is not None and routes > _WIDE * high:
+        return [
+            "the number of behaviours is unsure, as the episodes differ widely without forming "
+            f"groups (TVS is {routes:.2f} for routes alone): if they vary smoothly, go by TVS, and "
+            "otherwise collect four or more of each behaviour"
+        ]
+    if high < _UNSURE * low:
+        return []
+    return [
+        f"the number of behaviours is unsure, and ranges from {low:.1f} to {high:.1f} when the "
+        "episodes are resampled: look at them by mode in the report, or collect more"
+    ]

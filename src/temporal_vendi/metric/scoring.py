@@ -1,0 +1,131 @@
+"""The Temporal Vendi Score of a set of episodes."""
+
+import numpy as np
+
+from temporal_vendi.core import limits
+from temporal_vendi.core.checks import check_choice, check_order
+from temporal_vendi.core.episodes import Trajectories
+from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.distances.resolve import DistanceLike
+from temporal_vendi.gak.engine import select_backend
+from temporal_vendi.gak.matrices import Similarities, log_matrix
+from temporal_vendi.metric.diagnosis import Rescorer, unaligned
+from temporal_vendi.metric.methods import METHODS, choose_method
+from temporal_vendi.metric.problem import Problem, prepare_problems, reading_warnings
+from temporal_vendi.metric.result import Result
+
+
+def score(
+    trajectories: Trajectories,
+    distance: DistanceLike = "auto",
+    sigma: float | None = None,
+    band: float | None = 0.2,
+    q: float = 2,
+    *,
+    timing: str = "keep",
+    method: str = "auto",
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Measure how many really different things the episodes do.
+
+    Args:
+        trajectories: Episodes of any lengths, each (T,) integer state ids or (T, d) states.
+        distance: "auto", "graph", "euclidean", "quasimetric", an (S, S) table indexed by state
+            id, a `Distance`, or a function from (n, ...) and (m, ...) states to (n, m) distances.
+        sigma: The kernel's bandwidth. When left out, it is the one saved with the distance, or
+            else that of `calibrate`.
+        band: The Sakoe-Chiba band, as a share of the longer episode. None allows every alignment.
+        q: The order of the Vendi score, from 0 to inf. Lower orders weigh rare behaviours more.
+        timing: "keep" is the paper's metric. "ignore" compares routes whatever their pace.
+        method: "exact", "stream" or "sample" (both for q = 2), or "nystrom". "auto" chooses by
+            the number of episodes.
+        seed: For fitting the distance, and for sampling.
+        device: "cpu" or "cuda", for the kernel and for fitting a quasimetric.
+        threads: How many threads run the kernel. By default there is one for each core.
+        progress: Whether long work shows a bar on stderr. By default it does on a terminal.
+
+    Returns:
+        The score, with its modes, interval and warnings.
+    """
+    runtime = checked_runtime(q, method, device, threads, progress)
+    notes = [reading_warnings(trajectories)]
+    (problem,) = prepare_problems(
+        [trajectories], distance, sigma, band, timing, seed, notes, runtime
+    )
+    return solve(problem, q, method, runtime)
+
+
+def log_gak(
+    trajectories: Trajectories,
+    distance: DistanceLike = "auto",
+    sigma: float | None = None,
+    band: float | None = 0.2,
+    *,
+    timing: str = "keep",
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> np.ndarray:
+    """Compute the global alignment kernel between episodes, before it is normalised.
+
+    Args:
+        trajectories: N episodes.
+        distance: As in `score`.
+        sigma: As in `score`.
+        band: As in `score`.
+        timing: As in `score`.
+        seed: As in `score`.
+        device: As in `score`.
+        threads: As in `score`.
+        progress: As in `score`.
+
+    Returns:
+        (N, N) logarithms of the kernel, which are -inf where a pair has no alignment.
+    """
+    runtime = Runtime(device, threads, progress)
+    (problem,) = prepare_problems(
+        [trajectories], distance, sigma, band, timing, seed, [[]], runtime
+    )
+    limits.check_matrix_side(len(problem.episodes), "episodes for a matrix", "pass a sample")
+    gak = problem.aligned().kernel(problem.sigma, runtime)
+    return log_matrix(gak)[np.ix_(gak.index, gak.index)]
+
+
+def checked_runtime(
+    q: float, method: str, device: str, threads: int | None, progress: bool | None
+) -> Runtime:
+    """Refuse bad options before any distance is fitted."""
+    check_order(q)
+    check_choice("method", method, ("auto", *METHODS))
+    if method in ("stream", "sample") and q != 2:
+        raise ValueError(f'method "{method}" works only at q=2, not q={q}')
+    runtime = Runtime(device, threads, progress)
+    select_backend(device)
+    return runtime
+
+
+def solve(problem: Problem, q: float, method: str, runtime: Runtime) -> Result:
+    aligned = problem.aligned()
+    gak = aligned.kernel(problem.sigma, runtime)
+    chosen = choose_method(len(gak), q) if method == "auto" else method
+    outcome = METHODS[chosen](Similarities(gak), q, np.random.default_rng(problem.seed))
+    return Result(
+        value=outcome.value,
+        n=len(problem.episodes),
+        q=float(q),
+        sigma=problem.sigma,
+        band=None if problem.band is None else float(problem.band),
+        timing=problem.timing,
+        method=chosen,
+        error=float(outcome.error),
+        warnings=outcome.warnings,
+        distance=problem.distance,
+        _outcome=outcome,
+        _index=gak.index,
+        _rescorer=Rescorer(problem, q, method, runtime),
+        _unaligned=unaligned(aligned, problem.grouping.labels if problem.has_walls else None),
+    )

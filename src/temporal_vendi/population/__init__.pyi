@@ -1,0 +1,16 @@
+from .episode import Episode as Episode
+from .learners.base import Guidance as Guidance
+from .learners.base import Learner as Learner
+from .options import DQN as DQN
+from .options import PPO as PPO
+from .options import TD3 as TD3
+from .options import Encoder as Encoder
+from .signals.base import Signal as Signal
+from .signals.base import Team as Team
+from .signals.baselines import P3S as P3S
+from .signals.baselines import QD as QD
+from .signals.baselines import DvD as DvD
+from .signals.ddm import DDM as DDM
+from .signals.tvs import TVS as TVS
+from .spaces import Spaces as Spaces
+from .trainer import Population as Population

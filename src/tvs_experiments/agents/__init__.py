@@ -1,1 +1,0 @@
-"""Agents: soft value iteration and PPO."""

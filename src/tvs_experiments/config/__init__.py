@@ -1,0 +1,1 @@
+"""The configuration's types and bounds, and the sweeps over it. The values are in conf/."""

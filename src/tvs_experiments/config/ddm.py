@@ -1,0 +1,102 @@
+"""The types and bounds of conf/ddm.yaml."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from temporal_vendi.population import DQN, PPO, TD3, Encoder
+from tvs_experiments.config.bounds import within
+
+METHODS = ("independent", "ddm", "autoencoder", "behaviour", "tvs", "dvd", "p3s", "qd")
+ROUTE_TASK, ROUTE_METHODS = "lake_8x8", ("tvs", "ddm", "independent")
+# The library declares these groups' keys, defaults and bounds.
+OPTIONS: dict[str, type] = {"dqn": DQN, "ppo": PPO, "td3": TD3, "encoder": Encoder}
+# For a Gymnasium id, the learner itself refuses actions that it cannot take.
+_LEARNERS = {"lake": ("dqn", "ppo"), "point": ("ppo", "td3"), "point_maze": ("ppo", "td3")}
+
+
+@dataclass
+class Periods:
+    dqn: int = within(1)
+    ppo: int = within(1)
+    td3: int = within(1)
+
+
+@dataclass
+class Task:
+    """`env` is lake, point, point_maze or a Gymnasium id. The budget is for each learner."""
+
+    env: str
+    methods: dict[str, list[str]]  # by learner
+    layout: str = ""
+    episodes: int | None = None
+    steps: int | None = None
+    size: int | None = None
+    sizes: list[int] = field(default_factory=list)
+    delays: list[int] = field(default_factory=lambda: [1])
+    dims: list[int] | None = None
+    changes: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass
+class Ddm:
+    run: list[str]
+    dqn: dict[str, Any]
+    ppo: dict[str, Any]
+    td3: dict[str, Any]
+    encoder: dict[str, Any]
+    periods: Periods
+    tasks: dict[str, Task]
+    paper: dict[str, Any]
+    most_seeds: int = within(1)
+    route_seeds: list[int] = within(0, 2**31)
+    size: int = within(2)
+    beta: float = within(0, 0.999)
+    evaluation_episodes: int = within(1)
+
+    def options(self, task: Task, group: str) -> Any:
+        return OPTIONS[group](**getattr(self, group) | task.changes.get(group, {}))
+
+    def size_of(self, task: str) -> int:
+        return self.tasks[task].size or self.size
+
+
+def validate_ddm(ddm: Ddm) -> None:
+    if not ddm.run or not set(ddm.run) <= set(ddm.tasks):
+        raise ValueError(f"ddm.run must list some of {list(ddm.tasks)}")
+    for group in OPTIONS:
+        _check_options(f"ddm.{group}", group, getattr(ddm, group))
+    for name, task in ddm.tasks.items():
+        _check_task(f"ddm.tasks.{name}", task)
+        for group, changes in task.changes.items():
+            _check_options(f"ddm.tasks.{name}.changes.{group}", group, changes)
+
+
+def _check_options(name: str, group: str, values: dict[str, Any]) -> None:
+    if group not in OPTIONS:
+        raise ValueError(f"{name}: only {', '.join(OPTIONS)} can be changed")
+    known = [entry.name for entry in fields(OPTIONS[group])]
+    if unknown := sorted(set(values) - set(known)):
+        raise ValueError(f"{name} has no {unknown[0]}; it has {', '.join(known)}")
+    try:
+        OPTIONS[group](**values)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def _check_task(name: str, task: Task) -> None:
+    budgets = [budget for budget in (task.episodes, task.steps) if budget is not None]
+    if len(budgets) != 1 or budgets[0] < 1:
+        raise ValueError(f"{name} needs either episodes or steps, of at least 1")
+    if min(task.delays, default=0) < 1 or any(m < 2 for m in [*task.sizes, task.size or 2]):
+        raise ValueError(f"{name} needs delays of at least 1 and sizes of at least 2")
+    learners = _LEARNERS.get(task.env, ("dqn", "ppo", "td3"))
+    methods = {method for listed in task.methods.values() for method in listed}
+    if not (set(task.methods) <= set(learners) and methods and methods <= set(METHODS)):
+        raise ValueError(f"{name}.methods must list, for some of {learners}, some of {METHODS}")
+    if task.env == "lake":
+        rows, cells = task.layout.split(), "".join(task.layout.split())
+        if len(set(map(len, rows))) != 1 or sorted(cells.replace("F", "").replace("H", "")) != [
+            "G",
+            "S",
+        ]:
+            raise ValueError(f"{name}.layout needs rows of one length, of F, H, one S and one G")

@@ -1,0 +1,125 @@
+"""From Hydra overrides to the checked settings of each point of a sweep."""
+
+import hashlib
+import itertools
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from tvs_experiments.config.ddm import OPTIONS
+from tvs_experiments.config.schema import Settings, validate
+
+_HYDRA_HABITS = {
+    r"(-m|--multirun|--run)$": "leave it out, as commas alone make a sweep, as in metric.q=1,2",
+    r"(-c|--cfg|--resolve|-p|--package|-i|--info)(=|$)": (
+        "to print the resolved configuration, run: snakemake config --config hydra='key=value ...'"
+    ),
+    r"-": "hydra='...' takes only key=value overrides, and the keys are in conf/",
+    r"[+~]*hydra[./]": (
+        "Snakemake launches the jobs. Use its --directory for another output folder, and "
+        "--profile workflow/profiles/slurm for a cluster"
+    ),
+}
+# Any key may be set under these, without the + that Hydra asks for a new one.
+_OPEN_GROUPS = re.compile(r"^\+*(?=study\.(hyperparameters|env_kwargs)[.=])")
+
+ConfigStore.instance().store(
+    "learner_defaults", {"ddm": {group: asdict(kind()) for group, kind in OPTIONS.items()}}
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    overrides: tuple[str, ...]
+    settings: Settings
+
+    @property
+    def name(self) -> str:
+        return file_name(self.overrides)
+
+    @property
+    def point(self) -> dict[str, str]:
+        """The overrides' values by key, as they were typed."""
+        return dict(override.partition("=")[::2] for override in self.overrides)
+
+
+def swept_keys(runs: Sequence[Run]) -> list[str]:
+    return [key for key in runs[0].point if len({run.point[key] for run in runs}) > 1]
+
+
+def requested_overrides(config: Mapping[str, Any], targets: Iterable[str] = ()) -> list[str]:
+    """The overrides in Snakemake's `--config hydra='...'`."""
+    for target in targets:
+        if re.match(r"[+~]*[\w.]+=", target):
+            raise ValueError(
+                f"{target} is a setting, not a target: write --config hydra='{target}'"
+            )
+    if unknown := sorted(set(config) - {"hydra"}):
+        raise ValueError(
+            f"unknown --config key {unknown[0]!r}: settings go in --config hydra='key=value ...'"
+        )
+    overrides = shlex.split(str(config.get("hydra") or ""))
+    for override in overrides:
+        for habit, advice in _HYDRA_HABITS.items():
+            if re.match(habit, override):
+                raise ValueError(f"Hydra's {override} cannot work here: {advice}")
+    return overrides
+
+
+def expand(overrides: list[str], conf: Path) -> list[Run]:
+    """One run for each combination of the comma-separated values."""
+    try:
+        parsed = OverridesParser.create().parse_overrides(overrides)
+        keys = [override.get_key_element() for override in parsed]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise ValueError(f"{repeated[0]} is set twice; to sweep it, write {repeated[0]}=a,b")
+        axes = [
+            [f"{key}={value}" for value in dict.fromkeys(override.sweep_string_iterator())]
+            if override.is_sweep_override()
+            else [text]
+            for key, override, text in zip(keys, parsed, overrides, strict=True)
+        ]
+        with initialize_config_dir(str(conf.resolve()), version_base=None):
+            return [Run(point, _compose(point, conf)) for point in itertools.product(*axes)]
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        cause = (
+            f" ({error.__cause__})" if isinstance(error, HydraException) and error.__cause__ else ""
+        )
+        raise ValueError(f"bad configuration: {error}{cause}") from None
+
+
+def _compose(overrides: tuple[str, ...], conf: Path) -> Settings:
+    mazes = [f"+maze@mazes.{file.stem}={file.stem}" for file in sorted(conf.glob("maze/*.yaml"))]
+    opened = [_OPEN_GROUPS.sub("++", override) for override in overrides]
+    typed = OmegaConf.merge(OmegaConf.structured(Settings), compose("config", [*mazes, *opened]))
+    settings = OmegaConf.to_object(typed)
+    assert isinstance(settings, Settings)
+    validate(settings)
+    return settings
+
+
+def file_name(overrides: tuple[str, ...] | list[str]) -> str:
+    """A readable name that no other list of overrides has."""
+    text = " ".join(overrides) or "default"
+    name = re.sub(r"[^\w.=,+-]", "_", text.replace(" ", "+"))[:120]
+    if name.replace("+", " ") == text:
+        return name
+    return f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def as_yaml(runs: Sequence[Run]) -> str:
+    """The resolved settings, as a YAML document for each point."""
+    return "---\n".join(
+        f"# {' '.join(run.overrides) or 'no overrides'}\n{OmegaConf.to_yaml(asdict(run.settings))}"
+        for run in runs
+    )

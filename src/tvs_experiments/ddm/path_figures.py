@@ -1,0 +1,77 @@
+"""The paths that the members of trained populations take."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from tvs_experiments.ddm.figures import METHODS, task_title
+from tvs_experiments.envs.point_shape import GOAL, WALL_HALF_WIDTH, WALL_Y
+from tvs_experiments.shared.style import (
+    COLOURS,
+    WALL,
+    draw_maze,
+    draw_symbol,
+    footnote,
+    new_figure,
+)
+
+
+def _panels(table: pd.DataFrame, columns: int) -> tuple[Figure, Iterator[tuple[Any, pd.DataFrame]]]:
+    groups = [own for _, own in table.groupby(["task", "delay", "learner", "method"], sort=False)]
+    rows = math.ceil(len(groups) / columns)
+    figure = new_figure(2.2 * columns, 2.4 * rows + 0.3)
+    note = f"A line for each learner, seed {table.seed.iloc[0]}; × ends one that misses the goal."
+    footnote(figure, note)
+    axes = [figure.add_subplot(rows, columns, k + 1) for k in range(len(groups))]
+    for ax in axes:
+        ax.set(xticks=[], yticks=[], aspect="equal")
+    return figure, zip(axes, groups, strict=True)
+
+
+def _draw(ax: Any, rows: pd.DataFrame, spread: float = 0.0) -> None:
+    """`spread` shifts the lines apart, so that a shared corridor shows them all."""
+    for member, path in rows.groupby("member"):
+        shift = spread * ((member + 0.5) / rows.member.nunique() - 0.5)
+        x, y, colour = path.x + shift, path.y + shift, COLOURS[member % len(COLOURS)]
+        ax.plot(x, y, color=colour, linewidth=1.2)
+        if not path.at_goal.all():
+            ax.plot(x.iloc[-1], y.iloc[-1], "x", color=colour, markersize=6, zorder=6)
+
+
+def lake(table: pd.DataFrame, layout: str) -> Figure:
+    """Fig. 5. Holes are grey."""
+    cells = np.array([list(row) for row in layout.split()])
+    figure, panels = _panels(table, 4)
+    for ax, rows in panels:
+        ax.imshow(cells == "H", cmap=ListedColormap(["white", WALL]), vmin=0, vmax=1)
+        ax.spines[:].set(visible=True, color=WALL)
+        for symbol in "SG":
+            row, column = np.argwhere(cells == symbol)[0]
+            draw_symbol(ax, column, row, symbol)
+        _draw(ax, rows, spread=0.7)
+        ax.set_title(f"{METHODS[rows.method.iloc[0]]} ({rows.learner.iloc[0].upper()})")
+    return figure
+
+
+def continuous(table: pd.DataFrame, layout: str) -> Figure:
+    """The Point task, and the PointMaze of `layout`."""
+    figure, panels = _panels(table, 6)
+    for ax, rows in panels:
+        first = rows.iloc[0]
+        if first.task == "point":
+            ax.plot([-WALL_HALF_WIDTH, WALL_HALF_WIDTH], [WALL_Y] * 2, color="0.4", linewidth=3)
+            draw_symbol(ax, 0, 0, "S")
+            draw_symbol(ax, *GOAL, "G")
+            ax.set(xlim=(-8, 8), ylim=(-4, 12))
+            ax.spines[:].set(visible=True, color=WALL)
+            _draw(ax, rows)
+        else:
+            y, x = draw_maze(ax, layout).to_cells(rows[["x", "y"]].to_numpy()).T
+            _draw(ax, rows.assign(x=x, y=y))
+        ax.set_title(f"{task_title(first.task, first.delay)}\n{METHODS[first.method]}", size=8.5)
+    return figure

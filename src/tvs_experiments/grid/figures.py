@@ -1,0 +1,122 @@
+"""Figs. 2, 3, 4, 6 and 7."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from tvs_experiments.shared import style
+from tvs_experiments.shared.style import COLOURS, SIGMAS
+
+Mazes = dict[str, dict[str, str]]
+_KEY_METRICS = {
+    "tvs": ("TVS, {}", COLOURS[0], "-", "o"),
+    "tvs_paper_sigma": ("TVS, paper's σ", COLOURS[5], "--", "o"),
+    "coverage": ("state coverage", COLOURS[1], "-", "s"),
+    "occupancy_entropy": ("occupancy entropy", COLOURS[2], "-", "^"),
+}
+
+
+def path_panels(
+    table: pd.DataFrame, rollouts: list[Any], mazes: Mazes, paper: dict[str, Any]
+) -> Figure:
+    """Each agent's paths, above its scores."""
+    panels = list(table.groupby(["environment", "agent"], sort=False))
+    figure = style.new_figure(2.1 * len(panels) + 0.5, 4.6)
+    grid = figure.add_gridspec(2, len(panels), height_ratios=(1.15, 1))
+    bars = figure.add_subplot(grid[1, :])
+    entries = [entry for maze in rollouts for entry in maze]
+    labels = []
+    for k, ((maze, agent), rows) in enumerate(panels):
+        episodes = _first_seed(entries, maze, agent)
+        count = len({episode.tobytes() for episode in episodes})
+        name = (
+            mazes[maze]["title"]
+            if table.environment.nunique() > 1
+            else f"{count} path{'s' * (count > 1)}"
+        )
+        labels.append(f"({'ABCDEFGH'[k]}) {name}")
+        ax = figure.add_subplot(grid[0, k])
+        style.draw_maze(ax, mazes[maze]["layout"], labels[-1])
+        style.draw_paths(ax, episodes)
+        stated = paper["scores"].get(maze, {}).get(agent, np.nan)
+        if table.environment.nunique() > 1 and maze == "small":  # Fig. 7 says only "about 3"
+            stated = paper["values"]["single_goal_score"]
+        for side, (source, runs) in enumerate(rows.groupby("sigma_source")):
+            x, mean = k + 0.3 * (side - 1), runs.tvs.mean()
+            spread = np.abs([[mean - runs.tvs.min()], [runs.tvs.max() - mean]])
+            label = None if k else SIGMAS[source]
+            bar = bars.bar(x, mean, 0.28, yerr=spread, color=COLOURS[5 * side], label=label)
+            bars.bar_label(bar, fmt="%.2f", size=8)
+        label = None if k else "stated in the paper"
+        bar = bars.bar(k + 0.3, stated, 0.28, fill=False, hatch="///", linewidth=0.6, label=label)
+        bars.bar_label(bar, fmt="%g", size=8)
+    bars.set_xticks(range(len(panels)), labels)
+    bars.set(xlim=(-0.5, len(panels) - 0.5), ylabel=f"TVS of {table.n.max():,} rollouts")
+    bars.margins(y=0.35)
+    bars.legend(loc="upper left", ncols=3)
+    style.note_seeds(figure, table, "Bars are means and whiskers the range")
+    return figure
+
+
+def convergence(
+    table: pd.DataFrame, visits: pd.DataFrame, mazes: Mazes, paper: dict[str, Any]
+) -> Figure:
+    names = list(table.environment.unique())
+    figure = style.new_figure(2.4 * len(names) + 0.6, 4.8)
+    axes = figure.subplots(2, len(names), squeeze=False, height_ratios=(1.1, 1))
+    for (top, bottom), name in zip(axes.T, names, strict=True):
+        layout = style.draw_maze(top, mazes[name]["layout"], mazes[name]["title"])
+        cells, heat = visits[visits.environment == name], np.zeros(layout.symbols.shape)
+        heat[cells.row, cells.column] = cells.visits
+        image = top.imshow(heat, cmap="viridis", vmin=0, vmax=visits.visits.max(), zorder=0)
+        for side, (source, rows) in enumerate(
+            table[table.environment == name].groupby("sigma_source")
+        ):
+            line = {"color": COLOURS[5 * side], "linestyle": ("-", "--")[side]}
+            style.mean_and_range(bottom, rows, "n", "tvs", label=SIGMAS[source], **line)
+        stated = paper["scores"].get(name, {}).get("all")
+        if stated is not None:
+            stated = stated if len(layout.find("G")) > 1 else paper["values"]["single_goal_score"]
+            bottom.axhline(stated, label="stated in the paper", **style.PAPER)
+        style.log_ticks(bottom, sorted(table.n.unique())[::-2], "rollouts")
+        bottom.set(ylabel="TVS", ylim=(0.9, None))
+    axes[1, 0].legend(loc="lower right")
+    figure.colorbar(image, ax=axes[0], label=f"visits in {table.n.max():,} rollouts", shrink=0.85)
+    style.note_seeds(figure, table)
+    return figure
+
+
+def keys(
+    table: pd.DataFrame,
+    rollouts: list[Any],
+    layout: str,
+    sigma: float | None,
+    paper: dict[str, Any],
+) -> Figure:
+    figure = style.new_figure(6.5, 4.4)
+    top, bottom = figure.subplots(2, height_ratios=(1, 2.4))
+    style.draw_maze(top, layout, "Keys a-e open doors A-E: the same corridors, in another order")
+    style.draw_paths(top, _first_seed(rollouts, rollouts[-1]["environment"], rollouts[-1]["agent"]))
+    for metric, (label, colour, line, marker) in _KEY_METRICS.items():
+        rows = table[table.metric == metric]
+        look = {
+            "label": label.format(SIGMAS["calibrated" if sigma is None else "given"]),
+            "color": colour,
+            "linestyle": line,
+            "marker": marker,
+        }
+        style.mean_and_range(bottom, rows, "keys", "rise_percent", **look)
+    limit = paper["values"]["coverage_rise_percent"]
+    bottom.axhline(limit, label=f"paper: coverage rises by under {limit:g}%", **style.PAPER)
+    bottom.set(xlabel="keys used", ylabel="change from one key (%)", xticks=table["keys"].unique())
+    bottom.legend()
+    style.note_seeds(figure, table)
+    return figure
+
+
+def _first_seed(entries: list[Any], environment: str, agent: str) -> list[np.ndarray]:
+    return next(
+        e["episodes"] for e in entries if (e["environment"], e["agent"]) == (environment, agent)
+    )

@@ -1,0 +1,1 @@
+"""What every rule relies on: cache folders, running a stage, and publishing its files."""

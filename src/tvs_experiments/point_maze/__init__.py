@@ -1,0 +1,1 @@
+"""The PointMaze: Figs. 5, 9 and 10, and the checks behind them."""

@@ -1,0 +1,34 @@
+"""Fitting the PointMaze's quasimetric."""
+
+from typing import Any
+
+from temporal_vendi import Quasimetric
+from tvs_experiments.envs.layout import Layout
+from tvs_experiments.envs.random_motion import random_paths
+from tvs_experiments.shared.seeding import stream
+
+
+def fit(
+    populations: list[dict[str, Any]],
+    layout: str,
+    episodes: int,
+    random: dict[str, int] | None,
+    steps: int,
+    tolerance: float,
+    seed: int,
+) -> dict[str, Any]:
+    """Without `random` motion (`steps`, `hold`) this is the paper's recipe: PPO data, one way."""
+    data = [e for entry in populations for e in entry["episodes"][: episodes // len(populations)]]
+    if random:
+        rng = stream(seed, "quasimetric")
+        data += random_paths(Layout(layout), episodes, random["steps"], random["hold"], True, rng)
+    model = Quasimetric.fit(
+        data, steps=steps, reversible=bool(random), tolerance=tolerance, seed=seed, progress=True
+    )
+    layers = [{"weight": weight, "bias": bias} for weight, bias in model.layers]
+    return {"layers": layers, "max_weight": model.max_weight}
+
+
+def restore(record: dict[str, Any]) -> Quasimetric:
+    layers = [(layer["weight"], layer["bias"]) for layer in record["layers"]]
+    return Quasimetric(layers, record["max_weight"])

@@ -1,0 +1,148 @@
+"""Which jobs a target needs, and which of them a change reruns. These runs are all dry."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from tvs_experiments.pipeline import code
+from tvs_experiments.pipeline.folders import Folders
+
+TRAINING = {"soft_value_iteration", "ppo", "quasimetric", "population", "study_training"}
+EVERYTHING = ("all", "ddm", "study")
+
+
+def jobs(checkout, *targets, hydra="scale=smoke"):
+    """Each job's rule, by its output. A job whose output is unchanged would not run again."""
+    line = [sys.executable, "-m", "snakemake", *targets, "--dry-run", "--config", f"hydra={hydra}"]
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
+    run = subprocess.run(line, cwd=checkout, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    found = re.findall(r"rule (\w+):\n(?:    input: .*\n)?    output: (\S+)", run.stdout)
+    return {output.rstrip(","): rule for rule, output in found}
+
+
+def clone(folder):
+    for name in ("src", "conf", "workflow", "figures"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "Snakefile", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return clone(tmp_path_factory.mktemp("original"))
+
+
+@pytest.fixture(scope="module")
+def before(original):
+    return jobs(original, *EVERYTHING)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return clone(tmp_path)
+
+
+def rerun(before, checkout, overrides=""):
+    after = jobs(checkout, *EVERYTHING, hydra=f"scale=smoke {overrides}")
+    return {rule for output, rule in after.items() if output not in before}
+
+
+def append(path, line):
+    path.write_text(f"{path.read_text()}\n{line}\n")
+
+
+def test_each_stage_has_a_rule_of_its_name(before):
+    named = {"rollouts", "sigma_calibration", "grid_discretisation", "gak", "tvs", "baselines"}
+    assert named | TRAINING <= set(before.values())
+
+
+def test_one_figure_needs_only_its_own_jobs(original):
+    rules = sorted(jobs(original, "fig06", hydra="").values())
+    assert rules == [
+        *("gak", "paths_figure", "paths_table", "rollouts", "shortest_paths"),
+        *("sigma_calibration", "soft_value_iteration", "tvs"),
+    ]
+
+
+def test_a_fresh_clone_rebuilds_the_files_that_the_release_published(original):
+    released = json.loads((ROOT / "tests/data/released/8a02f3d/pipeline.json").read_text())
+    for target, files in released["targets"].items():
+        assert set(files) <= {Path(output).name for output in jobs(original, target, hydra="")}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "again", "kept"),
+    [
+        ("metric.q=1", {"tvs", "population_scores", "study_scores"}, {"gak", "study_distance"}),
+        ("metric.sigma=50", {"gak", "tvs"}, {"grid_discretisation", "sigma_calibration"}),
+        ("paper.scores.small.all=9", {"grid_claims"}, {"gak", "tvs"}),
+    ],
+)
+def test_a_setting_reruns_only_what_depends_on_it(before, original, overrides, again, kept):
+    rules = rerun(before, original, overrides)
+    assert again <= rules
+    assert not rules & (kept | TRAINING)
+
+
+def test_comments_and_readers_of_files_rerun_nothing(before, checkout):
+    append(checkout / "src/temporal_vendi/gak/lanes.py", "# a comment")
+    append(checkout / "src/temporal_vendi/io/text.py", "EDITED = 1")
+    assert rerun(before, checkout) == set()
+
+
+def test_restyling_reruns_only_the_figures(before, checkout):
+    append(checkout / "src/tvs_experiments/shared/style.py", "EDITED = 1")
+    figures = {rule for rule in before.values() if rule.endswith("_figure")}
+    assert rerun(before, checkout) == figures | {"study_table", "study_report"}  # in one folder
+
+
+def test_an_edit_to_the_kernel_scores_again_with_a_new_compiled_kernel(before, checkout):
+    def numba_cache():
+        script = "from tvs_experiments.pipeline.environment import *; "
+        script += "print(job_environment(Path())['NUMBA_CACHE_DIR'])"
+        return subprocess.check_output([sys.executable, "-c", script], cwd=checkout / "src")
+
+    stale = numba_cache()
+    assert numba_cache() == stale
+    append(checkout / "src/temporal_vendi/gak/lanes.py", "EDITED = 1")
+    assert numba_cache() != stale
+    rules = rerun(before, checkout)
+    assert {"gak", "tvs", "population_scores", "study_scores"} <= rules
+    assert not rules & {"ppo", "rollouts", "study_training"}
+
+
+def test_an_upgrade_reruns_what_uses_that_package(before, checkout):
+    upgraded = checkout / "src/stable_baselines3-99.0.dist-info"
+    upgraded.mkdir()
+    (upgraded / "METADATA").write_text("Name: stable_baselines3\nVersion: 99.0\n")
+    rules = rerun(before, checkout)
+    assert {"ppo", "study_training"} <= rules
+    assert not rules & {"soft_value_iteration", "rollouts", "sigma_calibration"}
+
+
+@pytest.mark.parametrize(
+    "line", ["from . import helper", "from .helper import x", "def run():\n import own.helper"]
+)
+def test_digests_follow_each_kind_of_import(tmp_path, monkeypatch, line):
+    def digests(folder, helper):
+        (package := tmp_path / folder / "own").mkdir(parents=True)
+        for name, text in {"__init__": "", "stage": line, "helper": helper}.items():
+            (package / f"{name}.py").write_text(text)
+        monkeypatch.chdir(package.parent)
+        code._source_root.cache_clear()
+        return code.dependencies(["own.stage"])
+
+    assert digests("a", "x = 1") == digests("b", '"""Doc."""\nx = 1') != digests("c", "x = 2")
+
+
+def test_a_job_queued_before_an_edit_gets_a_readable_message():
+    with pytest.raises(ValueError, match="changed since"):
+        Folders().setting(["small-0000000000"], "layout")

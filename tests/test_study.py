@@ -1,0 +1,94 @@
+"""The stages of target study, called as its rules call them."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import stable_baselines3
+from support import ROOT
+
+from tvs_experiments.config.overrides import expand
+from tvs_experiments.config.study import ALGORITHMS
+from tvs_experiments.study import scores, setup
+from tvs_experiments.study.rollouts import roll_out
+from tvs_experiments.study.training import train
+
+SHORT_PENDULUM = "study.env=Pendulum-v1", "study.env_kwargs.max_episode_steps=10"
+
+
+def set_up(*overrides):
+    study = expand(list(overrides), ROOT / "conf")[0].settings.study
+    keys = "env", "env_kwargs", "wrappers", "envs", "normalize", "algorithm", "policy"
+    values = {key: asdict(study)[key] for key in keys}
+    return setup.check(**values, hyperparameters=study.own_hyperparameters())
+
+
+def played(agent):
+    return roll_out(agent, 4, False, None, None)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_each_algorithm_leaves_checkpoints_that_sb3_opens(algorithm, tmp_path):
+    own = (
+        "{n_steps:20,ppo:{batch_size:20}}"
+        if algorithm in ("a2c", "ppo")
+        else "{learning_starts:30,buffer_size:50}"
+    )
+    task = ["study.env_kwargs.max_episode_steps=10"] if algorithm == "dqn" else SHORT_PENDULUM
+    settings = set_up(*task, f"study.algorithm={algorithm}", f"study.hyperparameters={own}")
+    entries = played(train(settings, 0, 40, 2, str(tmp_path)))
+    assert [entry["step"] for entry in entries] == [0, 20, 40]
+    assert [len(entry["episodes"]) for entry in entries] == [4, 4, 4]
+    model = getattr(stable_baselines3, algorithm.upper()).load(entries[-1]["model"])
+    assert model.num_timesteps == 40
+
+
+def test_normalised_training_is_scored_in_the_environments_own_units(tmp_path):
+    settings = set_up(*SHORT_PENDULUM, "study.normalize=true", "study.hyperparameters.n_steps=64")
+    last = played(train(settings, 0, 64, 1, str(tmp_path)))[-1]
+    states = np.concatenate(last["episodes"])
+    np.testing.assert_allclose(np.hypot(states[:, 0], states[:, 1]), 1, rtol=1e-5)
+    # Pendulum's reward, less its small cost of torque.
+    costs = [
+        (np.arctan2(e[:-1, 1], e[:-1, 0]) ** 2 + 0.1 * e[:-1, 2] ** 2).sum()
+        for e in last["episodes"]
+    ]
+    np.testing.assert_allclose(last["returns"], np.negative(costs), atol=0.05)
+
+
+def test_a_hyperparameter_can_name_a_class():
+    options = "{activation_fn:{_target_:hydra.utils.get_class,path:torch.nn.ELU},net_arch:[7]}"
+    model = setup.make_model(set_up(f"study.hyperparameters.policy_kwargs={options}"), 0)
+    assert "out_features=7, bias=True)\n  (1): ELU" in str(model.policy.mlp_extractor.policy_net)
+
+
+@pytest.mark.parametrize(
+    ("override", "cause"),
+    [
+        ("study.hyperparameters.ent_cof=0.1", "Did you mean ent_coef"),
+        ("study.env=CartPol-v1", "CartPol"),
+        ("study.env_kwargs.gravty=1", "gravty"),
+        ("study.algorithm=sac", "sac cannot be set up on CartPole-v1"),
+    ],
+)
+def test_a_mistake_is_named_before_any_training(override, cause):
+    with pytest.raises(ValueError, match=cause):
+        set_up(override)
+
+
+def test_all_checkpoints_are_scored_on_one_scale(tmp_path):
+    left, right = np.array([0, 1, 2, 3, 7]), np.array([0, 4, 5, 6, 7])
+
+    def checkpoint(seed, step, episodes):
+        return {"seed": seed, "step": step, "model": "", "episodes": episodes, "returns": [seed]}
+
+    agents = [
+        [checkpoint(0, 0, [left] * 16), checkpoint(0, 9, [left, right] * 8)],
+        [checkpoint(1, 0, [right] * 16), checkpoint(1, 9, [right] * 16)],
+    ]
+    scores.fit_distance(agents, "auto", path := tmp_path / "distance.npz")
+    table = scores.score_checkpoints(agents, path, {})
+    assert table.behaviours.tolist() == [1, 2, 1, 1]
+    assert table.sigma.nunique() == 1
+    row = scores.summary(table).iloc[0]
+    assert (row.behaviours, row.behaviours_std) == pytest.approx((1.5, 0.5**0.5))

@@ -1,0 +1,266 @@
+# Population training: Figs. 5 to 7 and Tables 3 and 4 of DDM's appendix, and return by TVS.
+
+
+from tvs_experiments.config.ddm import ROUTE_TASK
+from tvs_experiments.ddm import runs as ddm_runs
+
+GOAL_TABLES = {"ddm_fig6": "table3", "ddm_fig7": "table4"}
+
+
+def ddm_folders(run_settings):
+    """The place of the tables and figures, and the figures that have something to show."""
+    ddm, maze = run_settings.ddm, run_settings.point_maze
+    trained = {
+        batch: folder(rules.population, batch.label, **ddm_runs.training(run_settings, batch))
+        for batch in ddm_runs.batches(run_settings)
+    }
+    tasks = [
+        folder(
+            rules.population_scores,
+            name,
+            batches=[place for batch, place in trained.items() if batch.task == name],
+            has_goal=ddm.tasks[name].env in ("lake", "point_maze"),
+            has_routes=ddm.tasks[name].env in ("lake", "point_maze", "point"),
+            **{key: getattr(run_settings.metric, key) for key in ("sigma", "band", "q")},
+        )
+        for name in dict.fromkeys(ddm.run)
+    ]
+    shown = {
+        name: [trained[batch] for batch in batches]
+        for name, batches in ddm_runs.shown(run_settings).items()
+    }
+    place = {
+        **folder(
+            rules.ddm_claims_table,
+            "tables",
+            **shown,
+            tasks=tasks,
+            goal_tables=[GOAL_TABLES[name] for name in GOAL_TABLES if name in shown],
+            lake=ROUTE_TASK,
+            lake_layout=ddm.tasks[ROUTE_TASK].layout,
+            size=ddm.size_of(ROUTE_TASK),
+            maze_routes=len(maze.routes),
+            paper=ddm.paper,
+        ),
+        **folder(rules.ddm_return_figure, "figures", maze_layout=maze.layout),
+    }
+    return place, list(shown)
+
+
+def by_learner(usual, td3):
+    def request(wildcards, attempt):
+        is_td3 = setting(wildcards, "run")["learner"] == "td3"
+        return growing(td3 if is_td3 else usual)(wildcards, attempt)
+
+    return request
+
+
+def goal_tables(wildcards):
+    return {
+        name: f"results/cache/ddm/{wildcards.tables}/ddm_{name}.csv"
+        for name in setting(wildcards, "goal_tables")
+    }
+
+
+rule population:
+    """Populations of one task, learner and method, for a few seeds."""
+    output:
+        "results/cache/ddm/{batch}/populations.npz",
+    log:
+        "results/logs/population/{batch}.log",
+    resources:
+        # Five full replay buffers of Humanoid hold 14 GB.
+        mem_mb=by_learner(1500, td3=20000),
+        runtime=by_learner(30, td3=2880),
+    params:
+        **settings(
+            "run", "seeds", "task", "learner", "signal", "budget", "dims", "evaluation_episodes"
+        ),
+    script:
+        "../scripts/ddm/population.py"
+
+
+rule population_scores:
+    """The return, routes and TVS of all of a task's populations."""
+    input:
+        batches=gather("batches", rules.population.output),
+    output:
+        "results/cache/ddm/{task}/scores.npz",
+    log:
+        "results/logs/population_scores/{task}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        **settings("has_goal", "has_routes", "sigma", "band", "q"),
+    script:
+        "../scripts/ddm/scores.py"
+
+
+rule ddm_return_table:
+    input:
+        parts=gather("tasks", rules.population_scores.output),
+    output:
+        table("results/cache/ddm/{tables}/ddm_return_tvs.csv"),
+    log:
+        "results/logs/ddm_return_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/metric/concatenate.py"
+
+
+rule ddm_return_figure:
+    input:
+        table="results/cache/ddm/{tables}/ddm_return_tvs.csv",
+    output:
+        figure("results/cache/ddm/{tables}/{figures}/ddm_return_tvs.png"),
+    log:
+        "results/logs/ddm_return_figure/{tables}/{figures}.log",
+    localrule: True
+    script:
+        "../scripts/ddm/return_figure.py"
+
+
+rule ddm_summary_table:
+    input:
+        runs="results/cache/ddm/{tables}/ddm_return_tvs.csv",
+    output:
+        table("results/cache/ddm/{tables}/ddm_summary.csv"),
+    log:
+        "results/logs/ddm_summary_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/ddm/summary.py"
+
+
+rule ddm_paths_table:
+    input:
+        batches=gather("{name}", rules.population.output),
+    output:
+        table("results/cache/ddm/{tables}/{name}.csv"),
+    log:
+        "results/logs/ddm_paths_table/{tables}/{name}.log",
+    wildcard_constraints:
+        name="ddm_fig5|ddm_paths",
+    localrule: True
+    params:
+        **settings(lake="lake_layout"),
+    script:
+        "../scripts/ddm/paths_table.py"
+
+
+rule ddm_fig5_figure:
+    input:
+        table="results/cache/ddm/{tables}/ddm_fig5.csv",
+    output:
+        figure("results/cache/ddm/{tables}/{figures}/ddm_fig5.png"),
+    log:
+        "results/logs/ddm_fig5_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        **settings(layout="lake_layout"),
+    script:
+        "../scripts/ddm/lake_figure.py"
+
+
+rule ddm_paths_figure:
+    input:
+        table="results/cache/ddm/{tables}/ddm_paths.csv",
+    output:
+        figure("results/cache/ddm/{tables}/{figures}/ddm_paths.png"),
+    log:
+        "results/logs/ddm_paths_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        **settings(layout="maze_layout"),
+    script:
+        "../scripts/ddm/paths_figure.py"
+
+
+rule ddm_curves_table:
+    input:
+        batches=gather("{name}", rules.population.output),
+    output:
+        table("results/cache/ddm/{tables}/{name}.csv"),
+    log:
+        "results/logs/ddm_curves_table/{tables}/{name}.log",
+    wildcard_constraints:
+        name="ddm_fig6|ddm_fig7",
+    localrule: True
+    script:
+        "../scripts/ddm/curves_table.py"
+
+
+rule ddm_goals_by_method:
+    input:
+        curves="results/cache/ddm/{tables}/ddm_fig6.csv",
+    output:
+        table("results/cache/ddm/{tables}/ddm_table3.csv"),
+    log:
+        "results/logs/ddm_goals_by_method/{tables}.log",
+    localrule: True
+    params:
+        **settings("paper"),
+        by="method",
+    script:
+        "../scripts/ddm/goals_table.py"
+
+
+rule ddm_fig6_figure:
+    input:
+        table="results/cache/ddm/{tables}/ddm_fig6.csv",
+        goals="results/cache/ddm/{tables}/ddm_table3.csv",
+    output:
+        figure("results/cache/ddm/{tables}/{figures}/ddm_fig6.png"),
+    log:
+        "results/logs/ddm_fig6_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        by="method",
+    script:
+        "../scripts/ddm/curves_figure.py"
+
+
+rule ddm_goals_by_size:
+    input:
+        curves="results/cache/ddm/{tables}/ddm_fig7.csv",
+    output:
+        table("results/cache/ddm/{tables}/ddm_table4.csv"),
+    log:
+        "results/logs/ddm_goals_by_size/{tables}.log",
+    localrule: True
+    params:
+        **settings("paper"),
+        by="size",
+    script:
+        "../scripts/ddm/goals_table.py"
+
+
+rule ddm_fig7_figure:
+    input:
+        table="results/cache/ddm/{tables}/ddm_fig7.csv",
+        goals="results/cache/ddm/{tables}/ddm_table4.csv",
+    output:
+        figure("results/cache/ddm/{tables}/{figures}/ddm_fig7.png"),
+    log:
+        "results/logs/ddm_fig7_figure/{tables}/{figures}.log",
+    localrule: True
+    params:
+        by="size",
+    script:
+        "../scripts/ddm/curves_figure.py"
+
+
+rule ddm_claims_table:
+    input:
+        unpack(goal_tables),
+        runs="results/cache/ddm/{tables}/ddm_return_tvs.csv",
+    output:
+        table("results/cache/ddm/{tables}/ddm_claims.csv"),
+    log:
+        "results/logs/ddm_claims_table/{tables}.log",
+    localrule: True
+    params:
+        **settings("lake", "size", "maze_routes", "paper"),
+    script:
+        "../scripts/ddm/claims.py"

@@ -1,0 +1,4 @@
+from tvs_experiments.ddm.training import train_seeds
+from tvs_experiments.pipeline.job import run_stage
+
+run_stage(snakemake, train_seeds)
