@@ -75,7 +75,8 @@ def test_one_figure_needs_only_its_own_jobs(original):
 def test_a_fresh_clone_rebuilds_the_files_that_the_release_published(original):
     released = json.loads((ROOT / "tests/data/released/8a02f3d/pipeline.json").read_text())
     for target, files in released["targets"].items():
-        assert set(files) <= {Path(output).name for output in jobs(original, target, hydra="")}
+        needed = jobs(original, *{target} - {"all"}, hydra="")  # all is the default
+        assert set(files) <= {Path(output).name for output in needed}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from snakemake.exceptions import WorkflowError
 from snakemake.io import is_callable
@@ -96,3 +97,19 @@ def table(path):
 
 def figure(path):
     return [reported(path, "Figures"), path.removesuffix(".png") + ".pdf"]
+
+
+class Target(NamedTuple):
+    """The files to publish, and the table of scores that stands for the run in a sweep."""
+
+    files: list
+    scores: str = ""
+
+
+def outputs(place, *writers):
+    return [path_in(place, writer.output) for writer in writers]
+
+
+def combined(targets, scored):
+    files = [path for target in targets.values() for path in target.files]
+    return Target(list(dict.fromkeys(files)), targets[scored].scores)

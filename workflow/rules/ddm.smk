@@ -47,6 +47,28 @@ def ddm_folders(run_settings):
     return place, list(shown)
 
 
+def ddm_targets(run_settings):
+    place, shown = ddm_folders(run_settings)
+    writers = {
+        "ddm_return_tvs": [rules.ddm_return_table, rules.ddm_return_figure],
+        "ddm_summary": [rules.ddm_summary_table],
+        "ddm_claims": [rules.ddm_claims_table],
+    }
+    optional = {
+        "ddm_fig5": [rules.ddm_paths_table, rules.ddm_fig5_figure],
+        "ddm_paths": [rules.ddm_paths_table, rules.ddm_paths_figure],
+        "ddm_fig6": [rules.ddm_curves_table, rules.ddm_goals_by_method, rules.ddm_fig6_figure],
+        "ddm_fig7": [rules.ddm_curves_table, rules.ddm_goals_by_size, rules.ddm_fig7_figure],
+    }
+    scores = path_in(place, rules.ddm_summary_table.output)
+    single = {name: Target(outputs(place, *own), scores) for name, own in writers.items()}
+    for name in shown:
+        single[name] = Target(outputs(place | {"name": name}, *optional[name]))
+        if name in GOAL_TABLES:
+            single[f"ddm_{GOAL_TABLES[name]}"] = Target(outputs(place, optional[name][1]))
+    return {"ddm": combined(single, "ddm_summary"), **single}
+
+
 def by_learner(usual, td3):
     def request(wildcards, attempt):
         is_td3 = setting(wildcards, "run")["learner"] == "td3"

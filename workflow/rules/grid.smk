@@ -81,6 +81,30 @@ def grid_folders(run_settings):
     return place, shown
 
 
+def grid_targets(grid, shown, scores_of):
+    def paths(name):
+        files = outputs(grid | {"name": name}, rules.paths_table, rules.paths_figure)
+        return Target(files, scores_of(shown[name]))
+
+    return {
+        "fig01": Target(outputs(grid, rules.fig01_table, rules.fig01_figure)),
+        "fig02": paths("fig02"),
+        "fig03": Target(
+            outputs(grid, rules.fig03_table, rules.visits_table, rules.fig03_figure),
+            scores_of(shown["fig03"]),
+        ),
+        "fig04": Target(
+            outputs(grid, rules.fig04_table, rules.fig04_figure), scores_of(shown["fig04"])
+        ),
+        "fig06": paths("fig06"),
+        "fig07": paths("fig07"),
+        "fig11": Target(
+            outputs(grid, rules.fig11_table, rules.fig11_figure), scores_of(shown["fig02"])
+        ),
+        "table1": Target(outputs(grid, rules.controlled_changes)),
+    }
+
+
 rule soft_value_iteration:
     """Policies that are uniform over the shortest paths that are open to them."""
     output:

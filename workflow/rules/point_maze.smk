@@ -85,6 +85,18 @@ def point_maze_folders(run_settings):
     return place, seeds
 
 
+def point_maze_targets(point, scores):
+    return {
+        "fig05": Target(outputs(point, rules.fig05_table, rules.fig05_figure), scores),
+        "fig09": Target(outputs(point, rules.fig09_table, rules.fig09_figure)),
+        "fig10": Target(outputs(point, rules.fig10_table, rules.fig10_figure)),
+        "routes": Target(outputs(point, rules.routes_table)),
+        "quasimetric_check": Target(
+            outputs(point, rules.quasimetric_table, rules.quasimetric_figure)
+        ),
+    }
+
+
 rule ppo:
     """One agent: for an entropy coefficient, or as the specialist of a route."""
     output:

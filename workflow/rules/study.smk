@@ -79,6 +79,11 @@ def group_folder(runs, agents, scored):
     )
 
 
+def study_target(place):
+    files = outputs(place, rules.study_scores, rules.study_summary)
+    return Target(files, scores=files[1])
+
+
 rule study_setup:
     """Build the environment and the model once, so that a mistake shows before any training."""
     output:
