@@ -12,6 +12,6 @@ hyperparameters:
   learning_rate: 1.0e-3
   gamma: 0.9
 envs: 16
-steps: 30720
+steps: 20480
 episodes: 64
 timing: ignore
