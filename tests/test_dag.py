@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from snakemake.target_jobs import parse_target_jobs_cli_args
+from snakemake_interface_executor_plugins.utils import TargetSpec, encode_target_jobs_cli_args
 from support import ROOT
 
 from tvs_experiments.pipeline import code
@@ -147,3 +149,11 @@ def test_digests_follow_each_kind_of_import(tmp_path, monkeypatch, line):
 def test_a_job_queued_before_an_edit_gets_a_readable_message():
     with pytest.raises(ValueError, match="changed since"):
         Folders().setting(["small-0000000000"], "layout")
+
+
+def test_a_cluster_job_can_parse_its_folders():
+    name = Folders().add("env=a:B-v0, sigma=[1,2]", {}, "")
+    (job,) = parse_target_jobs_cli_args(
+        encode_target_jobs_cli_args([TargetSpec("gak", {"k": name})])
+    )
+    assert job.wildcards_dict == {"k": name}

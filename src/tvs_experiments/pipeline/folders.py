@@ -20,7 +20,8 @@ class Folders:
         self._settings: dict[str, Mapping[str, Any]] = {}
 
     def add(self, label: str, settings: Mapping[str, Any], code: object) -> str:
-        readable = re.sub(r"[^\w.=,+-]", "_", label, flags=re.ASCII)[:_LONGEST_LABEL]
+        # Snakemake cannot hand a wildcard with a comma to a cluster job.
+        readable = re.sub(r"[^\w.=+-]", "_", label, flags=re.ASCII)[:_LONGEST_LABEL]
         name = f"{readable}-{digest([settings, code])}"
         self._settings[name] = settings
         return name
