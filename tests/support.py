@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 ROOT = Path(__file__).parent.parent
 
@@ -72,3 +73,15 @@ def groups(result):
 def in_turn(count, episodes):
     """The groups of episodes that were made by taking `count` behaviours in turn."""
     return {frozenset(range(k, episodes, count)) for k in range(count)}
+
+
+def table_of(episodes, columns=("x", "y")):
+    """A row for each step."""
+    rows = [(k, t, *state) for k, e in enumerate(episodes) for t, state in enumerate(e)]
+    return pd.DataFrame(rows, columns=["episode", "step", *columns])
+
+
+def assert_episodes(read, expected, any_order=False):
+    lists = [[np.asarray(episode).tolist() for episode in part] for part in (read, expected)]
+    assert (sorted(lists[0]) == sorted(lists[1])) if any_order else (lists[0] == lists[1])
+    return read

@@ -67,7 +67,7 @@ def test_saved_tables_give_the_clean_result(tmp_path, content):
         ("episode;x\n0;1,5\n0;1.234\n", "line 3.*decimal commas"),
         ("episode,step,x\n0,0,1\n0,0,2\n", "line 2 and line 3 have the same"),
         ("episode,x\n0,1\n1,1\n0,2\n", "--step-column"),
-        ("episode,traj,x\n0,0,1\n", "episode or traj"),
+        ("episode,traj,x\n0,0,1\n0,1,2\n", "episode or traj"),
         ("episode,obs\n0,[1 2 ... 9]\n", "cut short"),
         ("episode,x\n0,1\n,2\n", "line 3 has no episode"),
     ],
@@ -167,11 +167,9 @@ def test_minari_with_dict_observations(tmp_path, monkeypatch, storage):
         "set-v0", buffers, observation_space=space, action_space=box, data_format=storage
     )
     assert_read(tmp_path / "set-v0")
-    assert_read(tmp_path / "set-v0", [-e for e in EPISODES], key="desired_goal")
-
-
-def test_columns_in_another_order_are_not_compared_silently(tmp_path):
-    (tmp_path / "a.csv").write_text(CSV)
-    FRAME[["episode", "y", "x"]].to_csv(tmp_path / "b.csv", index=False)
-    with pytest.raises(ValueError, match="different orders"):
-        tv.compare([tv.load(tmp_path / "a.csv"), tv.load(tmp_path / "b.csv")])
+    assert_read("set-v0", [-e for e in EPISODES], key="desired_goal")
+    kept = minari.load_dataset("set-v0").filter_episodes(lambda episode: episode.id % 3 == 1)
+    assert_read(kept, EPISODES[1::3])
+    assert tv.score(kept, "euclidean").value == tv.score(EPISODES[1::3], "euclidean").value
+    with pytest.raises(ValueError, match="minari download other/set-v1"):
+        tv.load("other/set-v1")

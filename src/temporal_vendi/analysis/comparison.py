@@ -12,6 +12,8 @@ from temporal_vendi.analysis.statistics import Overlap, p_value
 from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
 from temporal_vendi.distances.base import encode_episodes
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
+from temporal_vendi.io.load import as_trajectories
+from temporal_vendi.io.matching import matched, remembering
 from temporal_vendi.metric.diagnosis import SIGMA_FACTORS
 from temporal_vendi.metric.problem import prepare_problems, reading_warnings
 from temporal_vendi.metric.result import Result, finite_or_none
@@ -114,17 +116,17 @@ def compare(
     named = dict(sets) if isinstance(sets, Mapping) else {f"set {k}": s for k, s in enumerate(sets)}
     if len(named) < 2:
         raise ValueError("a comparison needs at least two sets of episodes")
+    named = matched({name: as_trajectories(given) for name, given in named.items()}, distance)
     parts = {name: _checked(name, episodes, distance) for name, episodes in named.items()}
     shapes = {name: part.states.shape[1:] for name, part in parts.items()}
     if len(set(shapes.values())) > 1:
         raise ValueError(f"the sets have states of different shapes: {shapes}")
-    orders = {tuple(getattr(episodes, "columns", ())) for episodes in named.values()}
-    if len({frozenset(order) for order in orders}) < len(orders):
-        raise ValueError("the sets have their columns in different orders: choose with --columns")
     notes = [reading_warnings(episodes) for episodes in named.values()]
     problems = prepare_problems(
         list(parts.values()), distance, sigma, band, timing, seed, notes, runtime
     )
+    if isinstance(distance, str):
+        remembering(problems[0].distance, *named.values())
     results = {name: solve(p, q, method, runtime) for name, p in zip(parts, problems, strict=True)}
 
     names = list(combinations(results, 2))

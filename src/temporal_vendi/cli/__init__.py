@@ -5,10 +5,10 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from temporal_vendi.cli import compare, score
+from temporal_vendi.cli import compare, inspect, score
 from temporal_vendi.core.extras import MissingExtraError
 
-_SUBCOMMANDS = {"score": score, "compare": compare}
+_SUBCOMMANDS = {"score": score, "compare": compare, "inspect": inspect}
 
 
 def command() -> int:
@@ -30,7 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _SUBCOMMANDS[arguments.command].run(arguments)
     except (ValueError, OSError, MissingExtraError, MemoryError) as error:
-        print(f"tvs: error: {error or type(error).__name__}", file=sys.stderr)
+        cause = " ".join(str(error).splitlines()) or type(error).__name__
+        print(f"tvs: error: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from temporal_vendi.analysis.comparison import compare
 from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.io.matching import matched
 
 HELP = "test which is more diverse"
 
@@ -15,5 +16,6 @@ def declare(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     outputs.check(arguments)
-    sets = inputs.episode_sets(arguments)
-    outputs.write(arguments, compare(sets, **inputs.scoring_options(arguments)), sets)
+    settings = inputs.scoring_options(arguments)
+    sets = matched(inputs.episode_sets(arguments), settings["distance"])
+    outputs.write(arguments, compare(sets, **settings), sets)

@@ -1,13 +1,16 @@
 """What the command prints and saves."""
 
+import glob
 import json
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.core.extras import require
 from temporal_vendi.distances.files import save_distance
+from temporal_vendi.io.paths import expanded
 from temporal_vendi.io.rollouts import Rollouts
 from temporal_vendi.metric import diagnosis
 from temporal_vendi.metric.result import Result
@@ -48,9 +51,27 @@ def check(arguments: Namespace) -> None:
     for output in map(Path, filter(None, (arguments.report, arguments.save_distance))):
         if output.resolve() in taken:
             raise ValueError(f"{output} is also an input or another output; choose another name")
+        if output.is_file() and any(map(output.samefile, _input_files(arguments.paths))):
+            raise ValueError(f"{output} is one of the input's files; choose another name")
         if output.is_dir() or not output.parent.is_dir():
             raise ValueError(f"cannot write {output}: name a file in a folder that exists")
         taken.add(output.resolve())
+
+
+def _input_files(paths: list[str]) -> Iterator[Path]:
+    for name in paths:
+        with suppress(ValueError):  # reading it will say that it is missing
+            for path in expanded(Path(name)):
+                found = [
+                    path,
+                    *map(
+                        Path,
+                        glob.iglob(
+                            f"{glob.escape(str(path))}/**", recursive=True, include_hidden=True
+                        ),
+                    ),
+                ]
+                yield from filter(Path.is_file, found)
 
 
 def _both_timings(result: Result) -> Timings:

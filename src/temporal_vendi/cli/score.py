@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.io.matching import matched
 from temporal_vendi.metric.scoring import score
 
 HELP = "score one set of episodes"
@@ -11,12 +12,13 @@ HELP = "score one set of episodes"
 
 def declare(parser: ArgumentParser) -> None:
     options.declare_scoring(parser)
-    parser.add_argument("paths", nargs=1, metavar="PATH")
+    parser.add_argument("paths", nargs="+", metavar="PATH")
 
 
 def run(arguments: Namespace) -> None:
     outputs.check(arguments)
-    sets = inputs.episode_sets(arguments)
+    settings = inputs.scoring_options(arguments)
+    sets = matched(inputs.one_set(arguments), settings["distance"])
     (episodes,) = sets.values()
-    result = score(episodes, **inputs.scoring_options(arguments))
+    result = score(episodes, **settings)
     outputs.write(arguments, Comparison(list(sets), [result], []), sets)

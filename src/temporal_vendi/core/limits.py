@@ -2,6 +2,8 @@
 
 MAX_EPISODES = 1_000_000
 MAX_LENGTH = 100_000
+MAX_STATES = 2**28  # in one file
+MAX_VALUES = 2**31
 MAX_MAGNITUDE = 1e150
 MAX_MATRIX_SIDE = 16_384  # 2 GiB of float64
 
@@ -18,6 +20,16 @@ def check_length(episode: int, length: int) -> None:
         raise ValueError(
             f"episode {episode} has {length:,} states, over the limit of {MAX_LENGTH:,}: "
             "check where episodes end, or keep every k-th state"
+        )
+
+
+def check_states(count: int, width: int) -> None:
+    if count > MAX_STATES:
+        raise ValueError(f"{count:,} states exceed the limit of {MAX_STATES:,}: save a sample")
+    if count * width > MAX_VALUES:
+        raise ValueError(
+            f"{count:,} states of {width:,} numbers exceed the limit of {MAX_VALUES:,} numbers: "
+            "keep fewer with --key or --dims"
         )
 
 

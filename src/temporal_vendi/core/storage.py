@@ -1,18 +1,16 @@
 """Versioned npz files, written whole or not at all, and read without pickle."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
+from uuid import uuid4
 
 import numpy as np
 
 FORMAT_VERSION = 1
 PathLike = str | os.PathLike[str]
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 
 
 @contextmanager
@@ -23,7 +21,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         with target.open("wb") as stream:  # a pipe or a device must not be replaced
             yield stream
         return
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    partial = target.with_name(f".{uuid4().hex}.partial")  # two containers can share a process id
     try:
         with partial.open("wb") as file:
             yield file
@@ -46,11 +44,16 @@ def read_arrays(path: PathLike) -> tuple[str, dict[str, np.ndarray]]:
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
             arrays = dict(stored)
-    except DAMAGE as error:
+    except (FileNotFoundError, PermissionError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, zlib and numpy's parser each have their own
         raise ValueError(f"{path} is damaged, or is not an npz file: {error}") from error
     if "format_version" not in arrays or "kind" not in arrays:
         raise ValueError(f"{path} was not written by temporal-vendi")
-    check_version(path, int(arrays.pop("format_version")))
+    version = arrays.pop("format_version")
+    if version.shape or version.dtype.kind not in "iu":
+        raise ValueError(f"{path} is damaged: its format version is not a whole number")
+    check_version(path, int(version))
     return str(arrays.pop("kind")), arrays
 
 

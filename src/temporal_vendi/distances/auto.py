@@ -15,6 +15,7 @@ from temporal_vendi.distances.cleaning import without_repeats, without_spikes
 from temporal_vendi.distances.dimensions import are_positions
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.landmarks import Landmarks
+from temporal_vendi.io.matching import matched, remembering
 
 TICKS = curves.POINTS  # L of Eq. 7: the length of a behaviour's median episode
 USUAL = TICKS / 3  # d of Eq. 7, in ticks: the mean time between two moments of an episode
@@ -72,6 +73,7 @@ class AutoDistance(Distance):
         Returns:
             The fitted distance.
         """
+        sets = list(matched({f"set {k}": episodes for k, episodes in enumerate(sets)}).values())
         parts = [as_episodes(episodes) for episodes in sets]
         samples = [cleaned(part.sample(_SAMPLE, seed))[0] for part in parts]
         pooled = Episodes.pack([episode for sample in samples for episode in sample])
@@ -84,7 +86,7 @@ class AutoDistance(Distance):
             points = sample.with_states(fitted._points(sample.states))
             variances.append(typical([curves.variance(curves.active_part(e)) for e in points]))
         fitted.variance = max(variances)
-        return fitted
+        return remembering(fitted, *sets)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         points = self._points(states)

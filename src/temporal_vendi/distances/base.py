@@ -15,10 +15,13 @@ class Distance(ABC):
     Attributes:
         symmetric: True skips the averaging of the two directions (Eq. 3).
         sigma: A bandwidth saved with the distance, which `score` uses when it is given none.
+        columns: The names of the dimensions that it was fitted on, if they had any. Episodes from
+            `load` are matched to them by name.
     """
 
     symmetric: bool = False
     sigma: float | None = None
+    columns: tuple[str, ...] = ()
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         """Prepare states once, so that `between` is cheap. By default they stay as they are.

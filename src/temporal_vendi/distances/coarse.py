@@ -10,6 +10,7 @@ from temporal_vendi.core.clustering import kmeans, nearest, sample_states
 from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
 from temporal_vendi.distances.base import Distance, check_width
 from temporal_vendi.distances.euclidean import EuclideanDistance
+from temporal_vendi.io.matching import for_distance, remembering
 
 _SAMPLE_PER_CELL = 16
 _CHUNK = 65_536
@@ -66,12 +67,13 @@ class ClusteredDistance(Distance):
         distance = EuclideanDistance() if distance is None else distance
         if not isinstance(distance, Distance):
             raise ValueError("distance must be a Distance, or None for the Euclidean one")
+        trajectories = for_distance(trajectories, distance)
         rng = np.random.default_rng(seed)
         sample = sample_states(as_episodes(trajectories), cells * _SAMPLE_PER_CELL, rng)
         codes = distance.encode(sample)
         if codes.ndim != 2:
             raise ValueError("only a distance on (T, d) states can be clustered, not one on ids")
-        return cls(distance, kmeans(codes, cells, rng))
+        return remembering(cls(distance, kmeans(codes, cells, rng)), trajectories)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         cells = []

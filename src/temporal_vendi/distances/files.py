@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_positive
 from temporal_vendi.core.storage import PathLike, read_arrays, write_arrays
 from temporal_vendi.distances.auto import AutoDistance
@@ -14,8 +15,10 @@ from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.chart import Chart
 from temporal_vendi.distances.coarse import ClusteredDistance
 from temporal_vendi.distances.euclidean import EuclideanDistance
+from temporal_vendi.distances.fields import Fields
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
+from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS
 from temporal_vendi.distances.quasimetric import Quasimetric
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph
@@ -34,6 +37,8 @@ def save_distance(path: PathLike, distance: Distance, sigma: float | None = None
     if sigma is not None:
         check_positive("sigma", sigma)
         arrays["sigma"] = sigma
+    if distance.columns:
+        arrays["columns"] = np.array(distance.columns)
     write_arrays(path, "distance", arrays)
 
 
@@ -51,10 +56,14 @@ def load_distance(path: PathLike) -> Distance:
         raise ValueError(f"{path} holds {kind}, not a distance")
     try:
         distance = distance_from(arrays)
+        if "sigma" in arrays:
+            distance.sigma = float(Fields(arrays).get("sigma", "", above=0))
+        if "columns" in arrays:
+            distance.columns = tuple(map(str, arrays["columns"].ravel()))
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it has no {error}") from error
-    if "sigma" in arrays:
-        distance.sigma = float(arrays["sigma"])
+    except ValueError as error:
+        raise ValueError(f"{path} cannot be used: {error}") from error
     return distance
 
 
@@ -94,10 +103,11 @@ def distance_arrays(distance: Distance) -> dict[str, Any]:
 
 
 def distance_from(arrays: Mapping[str, np.ndarray]) -> Distance:
+    fields = Fields(arrays)
     match str(arrays["type"]):
         case "auto":
-            ground = _graph(_inner(arrays)) if "inner_type" in arrays else _chart(arrays)
-            return AutoDistance(ground, float(arrays["variance"]))
+            ground = _graph(_inner(arrays)) if "inner_type" in arrays else _chart(fields)
+            return AutoDistance(ground, float(fields.get("variance", "", least=0)))
         case "graph":
             return _graph(arrays)
         case "grid":
@@ -107,26 +117,56 @@ def distance_from(arrays: Mapping[str, np.ndarray]) -> Distance:
         case "euclidean":
             return EuclideanDistance()
         case "quasimetric":
-            count = int(arrays["layers"])
-            layers = [(arrays[f"weight_{k}"], arrays[f"bias_{k}"]) for k in range(count)]
-            return Quasimetric(layers, float(arrays["max_weight"]))
+            return _quasimetric(fields)
         case "clustered":
-            return ClusteredDistance(distance_from(_inner(arrays)), arrays["centres"])
+            inner = distance_from(_inner(arrays))
+            if isinstance(inner, TableDistance | ClusteredDistance):
+                raise ValueError("only a distance on vectors can be clustered")
+            if isinstance(inner, Quasimetric):
+                fields.sizes["width"] = COMPONENTS * INTERVALS
+            return ClusteredDistance(inner, fields.get("centres", "cells width"))
         case other:
             raise ValueError(f"this release knows no {other!r} distance: upgrade temporal-vendi")
 
 
 def _graph(arrays: Mapping[str, np.ndarray]) -> GraphDistance:
-    nodes = arrays["nodes"]
-    moves = csr_array((arrays["times"], tuple(arrays["edges"])), (len(nodes), len(nodes)))
-    graph = TransitionGraph(nodes, moves, arrays.get("scale"))
-    return GraphDistance(graph, float(arrays["radius"]))
+    fields, is_clustered = Fields(arrays), "scale" in arrays
+    nodes = fields.get(
+        "nodes", "nodes width" if is_clustered or arrays["nodes"].ndim > 1 else "nodes"
+    )
+    limits.check_matrix_side(len(nodes), "nodes", "fit it again")
+    fields.sizes["ends"] = 2
+    edges = fields.get("edges", "ends edges?", least=0, most=len(nodes) - 1, whole=True)
+    moves = csr_array((fields.get("times", "edges?", above=0), tuple(edges)), (len(nodes),) * 2)
+    if (moves != moves.T).nnz:
+        raise ValueError("its edges do not run both ways")
+    scale = fields.get("scale", "width", above=0) if is_clustered else None
+    return GraphDistance(
+        TransitionGraph(nodes, moves, scale), float(fields.get("radius", "", least=0))
+    )
 
 
-def _chart(arrays: Mapping[str, np.ndarray]) -> Chart:
-    periods, centre, weights, axes = (arrays[k] for k in ("periods", "centre", "weights", "axes"))
-    positions, walking = int(arrays["positions"]), bool(arrays["walking"])
-    return Chart(periods, centre, weights, axes, positions, walking, arrays["faint"])
+def _chart(fields: Fields) -> Chart:
+    periods = fields.get("periods", "dimensions", least=0)
+    fields.sizes["unrolled"] = len(periods) + int(np.count_nonzero(periods))
+    centre, weights = fields.get("centre", "unrolled"), fields.get("weights", "unrolled", least=0)
+    axes = fields.get("axes", "unrolled coordinates?")
+    positions = int(fields.get("positions", "", least=0, most=axes.shape[1], whole=True))
+    faint = fields.get("faint", "faint?", least=0, most=len(periods) - 1, whole=True)
+    return Chart(periods, centre, weights, axes, positions, bool(fields.get("walking", "")), faint)
+
+
+def _quasimetric(fields: Fields) -> Quasimetric:
+    count = int(fields.get("layers", "", least=1, whole=True))
+    fields.sizes[f"units_{count}"] = COMPONENTS * INTERVALS
+    layers = [
+        (
+            fields.get(f"weight_{k}", f"units_{k + 1} units_{k}"),
+            fields.get(f"bias_{k}", f"units_{k + 1}"),
+        )
+        for k in range(count)
+    ]
+    return Quasimetric(layers, float(fields.get("max_weight", "", least=0, most=1)))
 
 
 def _nested(distance: Distance) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from temporal_vendi.distances.base import check_width
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph, observed_graph
+from temporal_vendi.io.matching import remembering
 
 _FAR_RADII = 3
 _FAR_SHARE = 0.05
@@ -66,7 +67,8 @@ class GraphDistance(TableDistance):
         episodes = as_episodes(trajectories)
         graph, _ = observed_graph(episodes, cells, seed)
         exact = graph.scale is None
-        return cls(graph, 0.0 if exact else float(np.quantile(_gaps(graph, episodes), 0.99)))
+        radius = 0.0 if exact else float(np.quantile(_gaps(graph, episodes), 0.99))
+        return remembering(cls(graph, radius), trajectories)
 
     def _bridge_parts(self, centres: np.ndarray) -> None:
         """Cells that no path joins get the straight line between them, at the usual speed."""

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from temporal_vendi.core.compiling import compiled
+
 COMPONENTS = 8
 INTERVALS = 8  # a component
 _BLOCK = 1024  # targets at a time, so that their latents stay in the cache
@@ -19,7 +21,7 @@ def iqe_table(a: np.ndarray, b: np.ndarray, max_weight: float) -> np.ndarray:
     return _iqe(starts, rows, np.ascontiguousarray(b, np.float32), max_weight)
 
 
-@njit(nogil=True, cache=True, fastmath={"nnan", "nsz"})  # lets max compile to one instruction
+@compiled(nogil=True, fastmath={"nnan", "nsz"})  # lets max compile to one instruction
 def _iqe(starts: np.ndarray, rows: np.ndarray, targets: np.ndarray, weight: float) -> np.ndarray:
     """A component's distance is the length of the union of its intervals [u_k, max(u_k, v_k)].
 

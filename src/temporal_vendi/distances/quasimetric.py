@@ -13,6 +13,7 @@ from temporal_vendi.core.episodes import Trajectories, as_episodes, distinct_sta
 from temporal_vendi.core.extras import require
 from temporal_vendi.distances.base import Distance, check_width
 from temporal_vendi.distances.iqe import iqe_table
+from temporal_vendi.io.matching import remembering
 
 
 class Quasimetric(Distance):
@@ -60,7 +61,8 @@ class Quasimetric(Distance):
         from temporal_vendi.distances.qrl import train
 
         episodes = as_episodes(trajectories)
-        return cls(*train(episodes, steps, reversible, horizon, tolerance, seed, device, progress))
+        trained = train(episodes, steps, reversible, horizon, tolerance, seed, device, progress)
+        return remembering(cls(*trained), trajectories)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         """Map states to the latents that `between` takes.

@@ -8,6 +8,7 @@ then advances through the slab, four time steps a pass, with the recursion held 
 import numpy as np
 from numba import njit
 
+from temporal_vendi.core.compiling import compiled
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.gak.backend import FLOOR, STEP_WEIGHT
 from temporal_vendi.gak.lanes import LANES, add, load, multiply_add, splat, store, transpose
@@ -52,7 +53,7 @@ def _aligned_empty(size: int) -> np.ndarray:
     return spare[skip : skip + size]
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _sweep(
     weights: np.ndarray,
     row_ids: np.ndarray,
@@ -110,7 +111,7 @@ def _sweep(
     return out
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _gather(
     weights: np.ndarray,
     lane_ids: np.ndarray,

@@ -3,12 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
+
+from temporal_vendi.core.compiling import compiled
 
 _NEGLIGIBLE = -40.0  # exp of this is lost when added to 1
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def log_gak_pair(costs: np.ndarray, row: np.ndarray, column: np.ndarray, width: int) -> float:
     """log GAK of (T,) and (T',) ids into `costs`, (A, B) values of d / sigma; |T - T'| <= width."""
     front = np.full(len(column) + 1, -math.inf)
@@ -24,7 +25,7 @@ def log_gak_pair(costs: np.ndarray, row: np.ndarray, column: np.ndarray, width: 
     return front[-1]
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _log_sum(a: float, b: float, c: float) -> float:
     high, low = max(a, b), min(a, b)
     high, middle = max(high, c), min(high, c)

@@ -1,118 +1,106 @@
-"""npy, npz and HDF5: padded, flat with end flags (D4RL, OGBench), or one entry an episode."""
+"""Episodes from named arrays: a group for each, flat rows with their ends, or a batch."""
 
 import re
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
+from temporal_vendi.core import limits
+from temporal_vendi.io import batches, flat
+from temporal_vendi.io.entries import Arrays, entry_widths, state_entries
+from temporal_vendi.io.groups import Lazy, from_groups
+from temporal_vendi.io.names import FLAG_ROLES, STATE_KEYS, Role, natural_key, role
+from temporal_vendi.io.request import Request, listed, option
+from temporal_vendi.io.rollouts import Rollouts, named
 
-from temporal_vendi.core.extras import require
-from temporal_vendi.core.storage import DAMAGE
-from temporal_vendi.io.boundaries import as_flags, split_at_flags
-from temporal_vendi.io.rollouts import (
-    END_FLAGS,
-    TIMEOUT_FLAGS,
-    Rollouts,
-    Selection,
-    natural_key,
-    side_by_side,
-    state_names,
-)
-
-Arrays = Mapping[str, Any]  # by "/"-joined path; each is read by [...]
+_EPISODE = r"\b(?i:episodes?|eps?|demos?|traj\w*?|rollouts?)[_/-]?\d+"
+_BESIDE = re.compile(r"(^|/)(infos?|meta(data)?|mask|next(_obs\w*)?|goals?|stats)/")
 
 
-def read_numpy(path: Path, selection: Selection) -> Rollouts:
-    with path.open("rb") as file:
-        try:
-            loaded = np.load(file, allow_pickle=False)
-            arrays = {"array": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-        except DAMAGE as error:
-            if "pickle" in str(error):
-                raise ValueError(
-                    "it is not plain arrays, and pickle is never loaded: save the episodes with "
-                    "np.savez(path, *episodes)"
-                ) from error
-            raise ValueError(f"it is damaged: {error}") from error
-    return _episodes(arrays, selection.key)
-
-
-def read_hdf5(path: Path, selection: Selection) -> Rollouts:
-    h5py = require("h5py", "formats")
-    arrays: dict[str, Any] = {}
-    with h5py.File(path, "r") as file:
-        file.visititems(lambda name, item: arrays.update({name: item}))
-        datasets = {name: item for name, item in arrays.items() if isinstance(item, h5py.Dataset)}
-        return _episodes(datasets, selection.key)
-
-
-def _episodes(arrays: Arrays, key: str | None) -> Rollouts:
+def from_arrays(arrays: Arrays, request: Request) -> Rollouts:
+    if request.columns:
+        raise ValueError("it has no columns: choose the state with --key and --dims")
     if not arrays:
         raise ValueError("there are no episodes in it")
-    groups: dict[str, dict[str, Any]] = {}
-    for name, array in arrays.items():
-        group, _, rest = name.removeprefix("data/").partition("/")
-        groups.setdefault(group, {})[rest] = array
-    numbered = [re.fullmatch(r"(\D*)\d+", group) for group in groups]
-    if all(numbered) and len({match[1] for match in numbered if match}) == 1:
-        members = [groups[group] for group in sorted(groups, key=natural_key)]
-        if list(members[0]) != [""]:
-            return from_groups(members, key)
-        if key is None and (len(members) > 1 or members[0][""].ndim < 3):
-            return Rollouts([_read(group, [""]) for group in members], "one array an episode")
-
-    names = list(arrays) if len(arrays) == 1 and key is None else state_names(list(arrays), key)
-    label, first = ", ".join(names), arrays[names[0]]
-    flags = [name for name in (*END_FLAGS, *TIMEOUT_FLAGS, "valids") if name in arrays]
-    if not flags or (first.ndim == 3 and arrays[flags[0]].shape[1:] not in ((), (1,))):
-        return _unpadded(arrays, names, flags)
-    states = _read(arrays, names)
-
-    def any_of(candidates: tuple[str, ...]) -> np.ndarray:
-        found = [as_flags(n, arrays[n][...], len(states)) for n in candidates if n in arrays]
-        return np.any([np.zeros(len(states), bool), *found], axis=0)
-
-    terminals, timeouts = any_of(END_FLAGS), any_of(TIMEOUT_FLAGS)
-    if "valids" in arrays:  # OGBench's compact form marks each final state as invalid
-        terminals, timeouts = np.zeros_like(terminals), ~any_of(("valids",))
-    following = [f"next_{name}" for name in names]
-    next_states = _read(arrays, following) if all(n in arrays for n in following) else None
-    episodes, warnings = split_at_flags(states, terminals, timeouts, next_states)
-    return Rollouts(episodes, label, warnings)
-
-
-def from_groups(groups: list[dict[str, Any]], key: str | None) -> Rollouts:
-    """One group of arrays an episode, as Minari keeps them."""
-    names = state_names(list(groups[0]), key) if groups else []
-    for index, group in enumerate(groups):
-        if missing := [name for name in names if name not in group]:
-            raise ValueError(f"episode {index} has no {missing[0]}")
-    return Rollouts([_read(group, names) for group in groups], ", ".join(names))
-
-
-def _read(arrays: Arrays, names: list[str]) -> np.ndarray:
-    return side_by_side({name or "an array": np.asarray(arrays[name][...]) for name in names})
-
-
-def _unpadded(arrays: Arrays, names: list[str], flags: list[str]) -> Rollouts:
-    if any(arrays[name].ndim != 3 for name in names):
+    arrays = Lazy({name.removeprefix("data/"): name for name in arrays}, arrays.__getitem__)
+    groups = _groups(arrays, request) or _numbered(arrays)
+    if not groups:
+        return _from_one_set(arrays, request)
+    limits.check_episode_count(len(groups))
+    names = sorted(groups, key=natural_key)
+    members = [Lazy(groups[name], arrays.__getitem__) for name in names]
+    if all(name.isdecimal() or re.search(_EPISODE, name) for name in names):
+        request.reasons.append(f"each of {listed(names, 2)} is an episode")
+        return from_groups(members, request)
+    parts = [_from_one_set(member, replace(request, whole=True)) for member in members]
+    if len(parts) > 1 and not all(re.search(r"\d", n) for n in names) and max(map(len, parts)) > 1:
+        key = [f"{names[0]}/{entry}" for entry in state_entries(members[0], request)]
         raise ValueError(
-            f"{names[0]} has shape {arrays[names[0]].shape} and no end flags, which is ambiguous: "
-            "save it as (episodes, steps, dimensions), or beside a `terminals` array"
+            f"{listed(names)} each hold a set of episodes: choose one, as in {option('key', key)}"
         )
-    padded = np.concatenate([arrays[name][...] for name in names], axis=2)
-    if padded.dtype.kind not in "biuf":
-        raise ValueError(f"{names[0]} does not hold numbers")
-    real = ~np.isnan(padded).all(axis=2)
-    lengths = np.where(real.any(axis=1), real.shape[1] - real[:, ::-1].argmax(axis=1), 0)
-    if "lengths" in arrays:
-        lengths = np.asarray(arrays["lengths"][...])
-        if lengths.shape != (len(padded),) or not np.isin(lengths, range(real.shape[1] + 1)).all():
-            raise ValueError("lengths must hold each episode's number of states")
-    elif any(np.asarray(arrays[name][...])[:, :-1].any() for name in flags if name != "valids"):
-        raise ValueError("a padded array with end flags inside it is ambiguous: pad with NaN")
-    episodes = [episode[: int(length)] for episode, length in zip(padded, lengths, strict=True)]
-    filled = sum(len(e) > 2 and (e[-2:] == pad).all() for e in episodes for pad in (0, -1))
-    warning = f"{filled:,} episodes end in rows of 0 or -1; if that is padding, pad with NaN"
-    return Rollouts(episodes, ", ".join(names), [warning] if filled else [])
+    request.reasons.append(f"the episodes of {listed(names, 2)} are taken together")
+    parts[0].extend(episode for part in parts[1:] for episode in part)
+    return parts[0]
+
+
+def _groups(arrays: Arrays, request: Request) -> dict[str, dict[str, str]]:
+    """By group, the paths of its arrays by their names in it. A group is what holds a state."""
+    keys = [key.replace(".", "/") for key in request.key[:1]]
+    roots = [f"{root}/{key}" for key in keys for root in STATE_KEYS] + keys or STATE_KEYS
+    paths = [path for path in arrays if not _BESIDE.search(path)]
+    patterns = [rf"((?:[^/]+/)*?){re.escape(root)}(/|$)" for root in roots]
+    for pattern in map(re.compile, [*patterns, rf"(.*?{_EPISODE}/)", r"(.*?\d/)"]):
+        if prefixes := {found[1] for path in paths if (found := pattern.match(path))}:
+            break
+    groups: dict[str, dict[str, str]] = {}
+    for path in arrays if "" not in prefixes else ():
+        cuts = (slash.end() for slash in re.finditer("/", path))
+        if cut := next((cut for cut in cuts if path[:cut] in prefixes), 0):
+            groups.setdefault(path[: cut - 1], {})[path[cut:]] = path
+    return groups
+
+
+def _numbered(arrays: Arrays) -> dict[str, dict[str, str]]:
+    """The same for names such as arr_0, ep3_obs, or d3rlpy's observations_3."""
+    groups: dict[str, dict[str, str]] = {}
+    others = []
+    for path in arrays:
+        if found := re.fullmatch(r"([^\d/]*?)[_-]?(\d+)[_-]?([^/]*)", path):
+            stem, number, rest = found.groups()
+            stem = "" if rest and role(stem) is Role.EPISODE else stem
+            groups.setdefault(number, {})["/".join(filter(None, (stem, rest))) or "array"] = path
+        elif role(path) is Role.OBSERVED or path.partition("/")[0] in STATE_KEYS:
+            return {}
+        elif role(path) in FLAG_ROLES or role(path) is Role.EPISODE:
+            others.append(path)
+    if not groups:
+        return {}
+    shape = getattr(arrays[next(iter(next(iter(groups.values())).values()))], "shape", None) or ()
+    are_dimensions = len(shape) == 1 and any(arrays[name].shape == shape for name in others)
+    return {} if are_dimensions or (len(groups) == 1 and len(shape) > 2) else groups
+
+
+def _from_one_set(arrays: Arrays, request: Request) -> Rollouts:
+    names = state_entries(_without_marks(arrays), request)
+    folder = names[0].rpartition("/")[0]
+    near = {"", "meta", folder, folder.rpartition("/")[0]}
+    marks = {
+        own: path
+        for path in arrays
+        for parent, _, own in [path.rpartition("/")]
+        if parent in near and path not in names and parent not in STATE_KEYS
+    }
+    beside = Lazy(marks, arrays.__getitem__)
+    read = (
+        batches.from_batch
+        if batches.is_batch(arrays[names[0]], beside, request)
+        else flat.from_flat
+    )
+    episodes, widths = read(arrays, names, beside, request)
+    return named(episodes, listed(names), entry_widths(widths), request)
+
+
+def _without_marks(arrays: Arrays) -> Arrays:
+    """Without the arrays that can only say where episodes end."""
+    if len(arrays) == 1:
+        return arrays
+    kept = {name: name for name in arrays if not flat.marks_episodes(name)}
+    return Lazy(kept, arrays.__getitem__)

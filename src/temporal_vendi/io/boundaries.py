@@ -1,71 +1,191 @@
-"""Where episodes end in a flat log, and whether they really do."""
+"""Where episodes end in rows that are in order, and whether they really do."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core import limits
+from temporal_vendi.io.motion import BREAK, JUMP, Pace, alternating_tracks, are_ids
+from temporal_vendi.io.request import Request
 
-_JUMP = 8.0  # times a large ordinary step
+_SAME = 0.01  # of a usual step, which allows for rounding
+_NEARLY = 0.8  # of the shortest episode: an unflagged tail of this length is likely whole
 
 
-def split_at_flags(
-    states: np.ndarray,
-    terminals: np.ndarray,
-    timeouts: np.ndarray,
-    next_states: np.ndarray | None = None,
-) -> tuple[list[np.ndarray], list[str]]:
-    """Episodes from (n, d) states and (n,) bool flags on their last rows, and warnings."""
-    warnings = []
-    repeated = np.append(terminals[:-1] & terminals[1:], False) & ~timeouts
-    ends = (terminals & ~repeated) | timeouts
-    if repeated.any():
-        warnings.append(
-            "end flags on consecutive rows were read as the end of one episode: if they are "
-            "episodes of one step, store an episode number"
-        )
-        if timeouts.any():  # as in antmaze, where the agent walks on through the goal
-            ends[:-1] &= timeouts[:-1] | _jumps(np.diff(states, axis=0), ~ends[:-1], 2.0)
-    stops = np.flatnonzero(ends) + 1
-    if not len(stops):
-        raise ValueError("no end flag is set, so the rows cannot be split into episodes")
-    *episodes, tail = np.split(states, stops)
-    if next_states is not None:
-        episodes = list(map(np.vstack, zip(episodes, next_states[stops - 1], strict=True)))
-    if len(tail):
-        warnings.append(
-            f"the last {len(tail):,} rows are an unfinished episode and were left out: to keep "
-            "them, flag the last row as an end"
-        )
-    return episodes, warnings
+@dataclass
+class Rows:
+    """n rows of one or more tracks, one track after another.
+
+    states, following: (n, d), and the next state of each row if the source has it.
+    last: (n,) marks each track's last row. terminals, timeouts, starts: (n,) flags, or None.
+    """
+
+    states: np.ndarray
+    following: np.ndarray | None
+    last: np.ndarray
+    terminals: np.ndarray | None = None
+    timeouts: np.ndarray | None = None
+    starts: np.ndarray | None = None
+
+    def taken(self, order: np.ndarray, last: np.ndarray) -> "Rows":
+        parts = {name: None if part is None else part[order] for name, part in vars(self).items()}
+        return Rows(**parts | {"last": last})  # type: ignore[arg-type]
+
+    def flagged(self, *flags: np.ndarray | None) -> np.ndarray:
+        return np.any([np.zeros(len(self.last), bool), *(f for f in flags if f is not None)], 0)
+
+    @property
+    def ends(self) -> np.ndarray:
+        return self.flagged(self.terminals, self.timeouts, self.before_starts)
+
+    @property
+    def before_starts(self) -> np.ndarray | None:
+        return None if self.starts is None else np.append(self.starts[1:], False) & ~self.last
+
+    def pace(self) -> Pace:
+        return Pace(self.states, np.flatnonzero(~(self.ends | self.last)))
+
+
+def last_rows(lengths: np.ndarray | list[int]) -> np.ndarray:
+    """(n,) marks the last row of each of some tracks."""
+    last = np.zeros(np.sum(lengths, dtype=int), bool)
+    last[np.cumsum(lengths, dtype=int) - 1] = True
+    return last
 
 
 def as_flags(name: str, values: np.ndarray, rows: int) -> np.ndarray:
-    if values.size != rows or not np.isin(values, (0, 1)).all():
+    if values.size != rows or not ((values == 0) | (values == 1)).all():
         raise ValueError(f"{name} must hold one true or false for each of the {rows:,} states")
     return values.reshape(-1).astype(bool)
 
 
-def teleport_warnings(episodes: Episodes) -> list[str]:
-    if episodes.states.ndim == 1:
-        return []
-    starts = episodes.step_starts()
-    steps = episodes.states[starts + 1] - episodes.states[starts]
-    jumps = np.flatnonzero(_jumps(steps, np.ones(len(steps), bool), _JUMP))
-    if not len(jumps):
-        return []
+def check_turns(rows: Rows, request: Request) -> None:
+    """Refuse rows that belong to several agents or environments in turn."""
+    if rows.following is not None and _breaks(rows, rows.pace()).mean() < 0.5:
+        return
+    if request.tracks == 1 or not (count := alternating_tracks(rows.states, rows.ends | rows.last)):
+        return
+    raise ValueError(
+        f"the rows seem to alternate between {count} tracks, such as agents or environments: name "
+        f"the columns that tell them apart with --episode-column, or give --tracks "
+        f"{count * (request.tracks or 1)} if they take strict turns, or --tracks 1 if they do not"
+    )
+
+
+def in_turns(rows: Rows, count: int) -> Rows:
+    """Each track as `count` tracks, whose rows take turns."""
+    track = np.cumsum(rows.last) - rows.last
+    position = np.arange(len(track)) - np.searchsorted(track, track)
+    if ((position[rows.last] + 1) % count).any():
+        raise ValueError(f"the rows cannot be shared evenly among {count} tracks")
+    keys = track * count + position % count
+    order = np.argsort(keys, kind="stable")
+    return rows.taken(order, np.diff(keys[order], append=-1) != 0)
+
+
+def cut_tracks(rows: Rows, request: Request) -> list[np.ndarray]:
+    """Each track is an episode. A flag inside one ends it only where the state jumps too."""
+    inside = rows.ends & ~rows.last & ~np.append(rows.last[1:], True)
+    pace = rows.pace() if inside.any() or rows.following is not None else None
+    if pace and not are_ids(rows.states):
+        inside |= _breaks(rows, pace)
+        inside[inside] = pace.steps(np.flatnonzero(inside)) > BREAK
+        if inside.any():
+            request.warnings.append(
+                f"{inside.sum():,} end flags or breaks lie inside an episode where the state "
+                "jumps, and were taken as ends: check how the episodes are numbered"
+            )
+            return _episodes(rows, rows.last | inside, pace)
+    return _episodes(rows, rows.last, pace)
+
+
+def cut_at_flags(
+    rows: Rows, request: Request, whole: bool = False, buffer: bool = False
+) -> list[np.ndarray]:
+    """Episodes by the flags, and by breaks in the next states.
+
+    whole: a track with no end inside it is one episode.
+    buffer: the tracks were cut off when a buffer was full.
+    """
+    pace, last = rows.pace(), rows.last
+    breaks = _breaks(rows, pace)
+    lost = breaks & ~rows.ends
+    if lost.sum() > max(1, (~rows.ends).sum() / 2):
+        raise ValueError(
+            "most rows do not go on from the next state of the row before, so they are not in the "
+            "order of play: sampled or shuffled transitions have no episodes"
+        )
+    if lost.any():
+        (request.warnings if buffer else request.reasons).append(
+            f"{lost.sum():,} episodes have no end flag, and end where the next state breaks off"
+        )
+    ends = _ends(rows, rows.flagged(rows.timeouts, rows.before_starts, breaks), pace, request)
+    stops = np.flatnonzero(ends | last) + 1
+    lengths, finished = np.diff(stops, prepend=0), ends[stops - 1]
+    opens_track = np.append(True, last[stops[:-1] - 1])
+    begun = np.ones(len(stops), bool) if rows.starts is None else rows.starts[stops - lengths]
+    begun |= ~opens_track
+    kept = finished & begun
+    if whole:
+        kept |= opens_track & last[stops - 1]
+    if kept.any() and (rows.starts is not None or lost.any()):  # no flag can mark the very end
+        enough = lengths[kept].max() if buffer else _NEARLY * lengths[kept].min()
+        kept |= begun & (lengths >= enough)
+    if not kept.any():
+        raise ValueError("no end flag is set, so the rows cannot be split into episodes")
+    if (count := lengths[~kept].sum()) and kept[:-1].all():
+        request.warnings.append(
+            f"the last {count:,} rows are an unfinished episode and were left out: to keep them, "
+            "flag the last row as an end"
+        )
+    elif count:
+        request.warnings.append(
+            f"{count:,} rows belong to {(~kept).sum():,} episodes whose start or end is missing, "
+            "and were left out"
+        )
+    return [e for e, keep in zip(_episodes(rows, ends | last, pace), kept, strict=True) if keep]
+
+
+def _breaks(rows: Rows, pace: Pace) -> np.ndarray:
+    """(n,) the rows whose next state is not the state of the row after them."""
+    if rows.following is None:
+        return np.zeros(len(rows.last), bool)
+    gaps = pace.between(rows.following[:-1], rows.states[1:])
+    return np.append(gaps > (0 if are_ids(rows.states) else _SAME), False) & ~rows.last
+
+
+def _ends(rows: Rows, certain: np.ndarray, pace: Pace, request: Request) -> np.ndarray:
+    """Terminal flags on consecutive rows mark a stay at the goal, as in D4RL's antmaze."""
+    terminals = rows.flagged(rows.terminals)
+    repeated = terminals & np.append(terminals[1:], False) & ~certain & ~rows.last
+    if not repeated.any():
+        return terminals | certain
+    sizes = np.append(pace.steps(), np.inf)
+    repeated &= sizes <= JUMP
+    if repeated.any() and rows.following is None:
+        request.warnings.append(
+            "end flags on consecutive rows were read as the end of one episode: if they are "
+            "episodes of one step, store an episode number, and if k environments take turns, give "
+            "--tracks k"
+        )
+    ends = terminals & ~repeated
+    if repeated.any() and certain.any():  # the agent walks on through the goal
+        ends &= (sizes > 2) | rows.last
+    return ends | certain
+
+
+def _episodes(rows: Rows, ends: np.ndarray, pace: Pace | None) -> list[np.ndarray]:
+    stops = np.flatnonzero(ends) + 1
+    limits.check_episode_count(len(stops))
+    episodes = [rows.states[a:b] for a, b in zip([0, *stops[:-1]], stops, strict=True)]
+    if rows.following is None or pace is None:
+        return episodes
+    # d4rl.qlearning_dataset, and a log of a vector environment, put the reset state there.
+    finals, closing = rows.following[stops - 1], rows.last[stops - 1]
+    jumps = are_ids(finals) | (pace.between(rows.states[stops - 1], finals) > BREAK)
+    resets = jumps & (finals == rows.states[stops % len(ends)]).all(axis=1)
+    resets |= jumps & closing & rows.ends[stops - 1] & resets.any()
     return [
-        f"{len(jumps):,} steps jump far more than the others, first at "
-        f"{episodes.locate(starts[jumps[0]])}: check that the episodes end where the file says"
+        episode if reset else np.vstack([episode, final])
+        for episode, final, reset in zip(episodes, finals, resets, strict=True)
     ]
-
-
-def _jumps(steps: np.ndarray, ordinary: np.ndarray, factor: float) -> np.ndarray:
-    """Which (n, d) steps are `factor` times longer than nearly all the `ordinary` ones."""
-    if not steps[ordinary].any():
-        return np.count_nonzero(steps, axis=1) > 0
-    sizes = np.abs(steps)
-    units = np.ones(steps.shape[1])
-    for dimension, column in enumerate(sizes[ordinary][:50_000].T):
-        if column.any():
-            units[dimension] = np.quantile(column[column > 0], 0.9, method="lower")
-    lengths = (sizes / units).max(axis=1)
-    return lengths > factor * max(1.0, np.quantile(lengths[ordinary], 0.9, method="lower"))

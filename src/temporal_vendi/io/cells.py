@@ -1,97 +1,179 @@
-"""Numbers from the cells of a table."""
+"""Numbers from the cells of a column. Arrow converts them, once their spelling is made plain."""
 
-import re
-from collections.abc import Callable
-from typing import Any
+import json
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-_COMMA_DECIMAL = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_WORDS = {"true": 1.0, "false": 0.0}
+Kind = Literal["number", "list", "garbled", "text", "empty"]
+
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf(inity)?)$"
+_COMMA_DECIMAL = r"(?i)^[+-]?\d*,\d+(e[+-]?\d+)?$"
+THOUSANDS = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
+_LIST = r"(?s)^(\(*\[.*\]\W*|\(.*,.*\)|[^,\s]+(,\s[^,]+)+|[^,\s]+(,[^,\s]+){2,}|\S+,-\S+)$"
+# What numpy and torch print round a number.
+_WRAPPER = r",\s*(dtype|device|grad_fn|requires_grad|shape)=[^)]*|\b(np\.\w+|tensor|array)\b"
+_WRAPPED_NUMBER = r"^(?:np\.\w+|tensor|array)\(([^\[\](),]*)(?:,\s*\w+=[^)]*)?\)$"
+# Numbers with a unit, with separators of another kind, or inside something else.
+_GARBLED = r"^[^\pL\d]{0,2}\d[\d.,;' \x{a0}\x{202f}]*(\s*[\pL%°/²€$]{1,4})?$|[\[({].*\d"
+_WORDS = {"true|yes": "1", "false|no": "0"}
 
 
-class NumberReader:
-    """Reads one table's columns, and holds them all to one decimal mark."""
+class CellError(ValueError):
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(cause)
+        self.row = row
 
-    def __init__(
-        self, columns: dict[str, np.ndarray], where: Callable[[int], str], semicolons: bool
-    ):
-        self._columns, self._where = columns, where
-        texts = [
-            values for values in columns.values() if values.dtype.kind == "U" and values.ndim == 1
-        ]
-        commas = [cell for text in texts for cell in text[np.strings.find(text, ",") >= 0].tolist()]
-        commas = [cell for cell in commas if _COMMA_DECIMAL.fullmatch(cell.replace("−", "-"))]
-        self._decimal_comma = bool(commas) and (
-            semicolons or not all(map(_THOUSANDS.fullmatch, commas))
-        )
 
-    def is_text(self, name: str) -> bool:
-        """Whether no cell of the column looks like a number, so that it is a label."""
-        values = self._columns[name]
-        if values.dtype.kind in "biuf":
-            return False
-        numeric = re.compile(
-            r"[\[(\s]*([-+−]?[.,]?\d[^:]*|true|false|nan|-?inf)$|\[|array\(", re.IGNORECASE
-        )
-        return not any(numeric.match(str(value)) for value in values[:1000])
+def to_column(values: Sequence[Any]) -> pa.Array:
+    """Python values as a column. Those of mixed types become their text."""
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return pa.array([v if v is None or isinstance(v, str) else _text(v) for v in values])
 
-    def read(self, name: str) -> np.ndarray:
-        """(n,) or (n, d) finite numbers, or an error that names the cell."""
-        values = self._columns[name]
-        if values.dtype.kind not in "biuf":
-            values = self._parsed(name, values)
-        finite = np.isfinite(values).reshape(len(values), -1).all(axis=1)
-        if not finite.all():
-            raise self._error(name, int(finite.argmin()), "is NaN or infinite")
-        return values.astype(np.int64) if values.dtype.kind in "bu" else values
 
-    def _parsed(self, name: str, values: np.ndarray) -> np.ndarray:
-        if values.dtype.kind == "U" and not self._decimal_comma:
+def _text(value: Any) -> str:
+    return json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    types = pa.types
+    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    checks = "integer", "floating", "boolean", "decimal", "temporal", "null"
+    return any(getattr(pa.types, f"is_{name}")(kind) for name in checks)
+
+
+def matches(column: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(column, pattern).to_numpy(zero_copy_only=False)
+
+
+def trimmed(column: pa.Array) -> pa.Array:
+    text = pc.fill_null(column.cast(pa.large_string()), "")
+    return pc.utf8_trim(text, " \t\n\"'\u00a0\u202f\u200b\ufeff")
+
+
+def plain_text(column: pa.Array) -> pa.Array:
+    text = pc.replace_substring_regex(trimmed(column), "[\u2212\u2013]", "-")
+    text = pc.replace_substring_regex(text, _WRAPPED_NUMBER, r"\1")
+    for words, number in _WORDS.items():
+        text = pc.replace_substring_regex(text, rf"(?i)\b({words})\b", number)
+    return pc.replace_substring_regex(text, _WRAPPER, "")
+
+
+def kind_of(sample: pa.Array) -> Kind:
+    """What most of a column's first cells hold."""
+    if is_list(inner := sample.type):
+        while is_list(inner):
+            inner = inner.value_type
+        return "list" if _is_numeric(inner) else "text"
+    if sample.null_count == len(sample):
+        return "empty"
+    if not is_text(inner):
+        return "number" if _is_numeric(inner) and not pa.types.is_temporal(inner) else "text"
+    text = plain_text(sample)
+    if not len(text := text.filter(pc.not_equal(text, ""))):
+        return "empty"
+    tests: dict[Kind, np.ndarray] = {
+        "number": matches(text, _NUMBER) | matches(text, _COMMA_DECIMAL),
+        "list": matches(text, _LIST) & matches(text, r"\d") & ~matches(text, r"[^\PLeEnaNif]"),
+    }
+    tests["garbled"] = tests["number"] | tests["list"] | matches(text, _GARBLED)
+    if (tests["number"] & tests["list"]).any() or (tests["list"].any() and tests["garbled"].all()):
+        return "list"
+    return next((kind for kind, fits in tests.items() if fits.mean() >= 0.5), "text")
+
+
+def comma_cells(column: pa.Array) -> list[str]:
+    """The cells that look like a number with a decimal comma."""
+    if not is_text(column.type) or not pc.any(pc.match_substring(column, ",")).as_py():
+        return []
+    text = plain_text(column)
+    return text.filter(matches(text, _COMMA_DECIMAL)).to_pylist()
+
+
+def numbers(column: pa.Array, decimal_comma: bool = False, blank: str | None = None) -> np.ndarray:
+    """(n,) from a column of single numbers. An empty cell is an error, or else reads as `blank`."""
+    if not is_text(column.type):
+        return _typed(column, blank)
+    if not decimal_comma and not column.null_count:
+        for kind in (pa.float64(), pa.bool_()):
             try:
-                return values.astype(np.float64)
-            except ValueError:
+                column[:64].cast(kind)  # a failure on the whole column is slow
+                return _typed(column.cast(kind), blank)
+            except pa.ArrowInvalid:
                 pass
-        parsed = []
-        for row, cell in enumerate(values.tolist()):
-            try:
-                parsed.append(self._cell(cell))
-            except (ValueError, TypeError) as error:
-                raise self._error(name, row, str(error)) from None
-            if np.shape(parsed[-1]) != np.shape(parsed[0]):
-                widths = np.size(parsed[-1]), np.size(parsed[0])
-                raise self._error(name, row, "has {} numbers, and the first row {}".format(*widths))
-        return np.array(parsed)
+    text = plain_text(column)
+    if blank is not None:
+        text = pc.if_else(pc.equal(text, ""), blank, text)
+    if decimal_comma:
+        _refuse(matches(text, r"\."), "has a point, in a file with decimal commas")
+        text = pc.replace_substring(text, ",", ".")
+    if not (valid := matches(text, _NUMBER)).all():
+        row = int(valid.argmin())
+        if not (cell := text[row].as_py()):
+            raise CellError(row, "is empty")
+        if "," in cell and matches(text[row : row + 1], THOUSANDS)[0]:
+            cause = "may have a decimal comma or a thousands separator: write it without the comma"
+            raise CellError(row, f"{cause}, or give --decimal , if it is a decimal one")
+        raise CellError(row, "is not a number")
+    return _typed(pc.utf8_ltrim(text, "+").cast(pa.float64()), None)
 
-    def _cell(self, cell: Any) -> Any:
-        if cell is None or (isinstance(cell, str) and not cell):
-            raise ValueError("is empty")
-        if not isinstance(cell, str):
-            return np.asarray(cell, np.float64)
-        text = cell.replace("−", "-").lower()
-        if text in _WORDS:
-            return _WORDS[text]
-        if text[0] in "[(" and text[-1] in "])":
-            if "..." in text:
-                raise ValueError("was cut short with '...' when it was saved")
-            parts = re.sub(r"[\[\](),]", " ", text).split()
-            if text[0] == "(" and len(parts) < 2:
-                raise ValueError("is not a number")  # an accountant's minus, perhaps
-            return [self._float(part) for part in parts]
-        if self._decimal_comma and "." in text:
-            raise ValueError("has a point, in a file with decimal commas")
-        if not self._decimal_comma and _THOUSANDS.fullmatch(text):
-            raise ValueError("may have a decimal comma or a thousands separator: use a point")
-        return self._float(text.replace(",", ".") if self._decimal_comma else text)
 
-    @staticmethod
-    def _float(text: str) -> float:
-        try:
-            return float(text)
-        except ValueError:
-            raise ValueError("is not a number") from None
+def _typed(column: pa.Array, blank: str | None) -> np.ndarray:
+    if not _is_numeric(column.type):
+        raise CellError(0, "is not a number")
+    if column.null_count and blank is None:
+        _refuse(column.is_null().to_numpy(zero_copy_only=False), "is empty")
+    if column.null_count or pa.types.is_decimal(column.type):
+        column = pc.fill_null(column.cast(pa.float64(), safe=False), float(blank or 0))
+    values = column.to_numpy(zero_copy_only=False)
+    if values.dtype.kind != "f":
+        return values.astype(np.int64)
+    _refuse(~np.isfinite(values), "is NaN or infinite")
+    return values
 
-    def _error(self, name: str, row: int, cause: str) -> ValueError:
-        cell = str(self._columns[name][row])[:60]
-        return ValueError(f"{self._where(row)}, column {name!r}: {cell!r} {cause}")
+
+def _refuse(bad: np.ndarray, cause: str) -> None:
+    if bad.any():
+        raise CellError(int(bad.argmax()), cause)
+
+
+def lists(column: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From a column of lists: all their numbers, how many each cell has, and its own length.
+
+    The last two differ where a cell is a list of lists.
+    """
+    if is_text(column.type):
+        text = plain_text(column)
+        _refuse(matches(text, r"\.\.\."), "was cut short with '...' when it was saved")
+        inner = pc.count_substring_regex(text, r"[\[(][^\[\]()]+[\])]").to_numpy()
+        nested = matches(text, r"^\(*\[\W*[\[(]|^\(\s*\(")
+        text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\](),\s]+", " "))
+        column = pc.split_pattern(text, " ")
+    _refuse(column.is_null().to_numpy(zero_copy_only=False), "is empty")
+    own = counts = pc.list_value_length(column).to_numpy().astype(np.int64)
+    values = column.flatten()
+    if is_text(values.type):
+        own = np.where(nested, inner, own)
+    while is_list(values.type):
+        sizes = pc.fill_null(pc.list_value_length(values), -1).to_numpy()
+        if len(sizes) and (uneven := sizes != sizes[0]).any():
+            row = np.searchsorted(np.cumsum(counts), uneven.argmax(), "right")
+            raise CellError(int(row), "holds lists of different lengths")
+        counts, values = counts * int(sizes[0] if len(sizes) else 0), values.flatten()
+    try:
+        return numbers(values), counts, own
+    except CellError as error:
+        row = np.searchsorted(np.cumsum(counts), error.row, "right")
+        raise CellError(int(row), f"holds a value that {error}") from None

@@ -13,7 +13,10 @@ from temporal_vendi.core.episodes import as_episodes
 from temporal_vendi.core.extras import require
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.core.seeding import seeded
-from temporal_vendi.io.rollouts import Rollouts, flatten, keep_dims, side_by_side, state_names
+from temporal_vendi.io.entries import flatten
+from temporal_vendi.io.groups import Lazy, from_groups
+from temporal_vendi.io.request import Request
+from temporal_vendi.io.rollouts import Rollouts, with_ids
 
 Policy = Callable[[Any], Any]
 # For one copy of the environment: its number, an observation, the reward, and whether it is final.
@@ -76,11 +79,19 @@ def collect(
                 bar.update(final)
                 if min(slots) >= episodes:
                     break
-    names = state_names(list(paths[0][0]), key)
-    states = [side_by_side({n: np.array([step[n] for step in p]) for n in names}) for p in paths]
-    rollouts = Rollouts(*keep_dims(as_episodes(states), dims, ", ".join(names)))
-    rollouts.returns = rewards.tolist()
+    request = Request([key] if key else (), dims=dims)
+    read = from_groups(map(_stacked, paths), request)
+    rollouts = Rollouts(*with_ids(as_episodes(read), read.state))
+    rollouts.returns, rollouts.columns, rollouts.reasons = (
+        rewards.tolist(),
+        read.columns,
+        request.reasons,
+    )
     return rollouts
+
+
+def _stacked(steps: list[dict[str, Any]]) -> Lazy:
+    return Lazy({name: name for name in steps[0]}, lambda name: np.array([s[name] for s in steps]))
 
 
 def _leaves(observation: Any) -> dict[str, Any]:

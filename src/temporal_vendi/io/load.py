@@ -1,73 +1,106 @@
-"""Choose a reader by the file's kind, then check what it read."""
+"""Read episodes from any source, and check what was read."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from temporal_vendi.core.episodes import as_episodes
-from temporal_vendi.core.storage import PathLike
-from temporal_vendi.io import arrays, arrow, text
-from temporal_vendi.io.boundaries import teleport_warnings
-from temporal_vendi.io.rollouts import Rollouts, Selection, keep_dims
+import numpy as np
 
-_ARRAY_READERS = {
-    **dict.fromkeys((".npy", ".npz"), arrays.read_numpy),
-    **dict.fromkeys((".h5", ".hdf5"), arrays.read_hdf5),
-}
-_TABLE_READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), text.read_delimited),
-    **dict.fromkeys((".jsonl", ".ndjson"), text.read_json_lines),
-    ".parquet": arrow.read_parquet,
-}
+from temporal_vendi.core.checks import check_choice, check_integer
+from temporal_vendi.core.episodes import Trajectories, as_episodes
+from temporal_vendi.core.extras import MissingExtraError
+from temporal_vendi.io.request import Request, cause_of, listed
+from temporal_vendi.io.review import reviewed
+from temporal_vendi.io.rollouts import Rollouts, with_ids
+
+Names = str | Sequence[str] | None
 
 
 def load(
-    path: PathLike,
+    path: Any,
     *,
-    key: str | None = None,
-    columns: Sequence[str] | None = None,
+    key: Names = None,
+    columns: Names = None,
     dims: Sequence[int] | None = None,
-    episode_column: str | None = None,
+    episode_column: Names = None,
     step_column: str | None = None,
+    tracks: int | None = None,
+    time_axis: int | None = None,
+    decimal: str | None = None,
 ) -> Rollouts:
-    """Read episodes from a file or a Minari folder. Nothing is unpickled.
+    """Read episodes from files or from another library's objects. Nothing is unpickled.
+
+    A known format is read by its own convention. Anything else is read only if it supports a
+    single reading, and otherwise the error names the option that settles it.
 
     Args:
-        path: An npy, npz, HDF5, CSV, TSV, JSON Lines or Parquet file, or a Minari folder.
-        key: The array, or the entry of a dict observation, to take as state.
+        path: A file, a folder, a glob pattern, a list of files, or a Minari id. Or a pandas
+            `DataFrame`, a `MinariDataset`, a buffer of stable-baselines3 or d3rlpy, a dict of
+            arrays as D4RL gives, or a list of episodes such as imitation's trajectories.
+        key: The arrays, or the entries of a dict observation, to take as state.
         columns: A table's state columns.
         dims: The dimensions of the state to keep.
-        episode_column: The column that names the episode, if its name is not recognised.
+        episode_column: The column, or the columns together, that name the episode.
         step_column: The column that orders the steps, if its name is not recognised.
+        tracks: The number of agents or environments whose rows take strict turns.
+        time_axis: The axis of an array along which time runs. In (episodes, steps, d) it is 1.
+        decimal: The decimal mark of a text file, "." or ",".
 
     Returns:
-        The episodes, with a description of what was taken as state.
+        The episodes, with what was taken as state and why.
     """
-    columns = [columns] if isinstance(columns, str) else columns
+    if tracks is not None:
+        check_integer("tracks", tracks, 1)
+    if time_axis not in (None, 0, 1, 2):
+        raise ValueError(f"time_axis must be 0, 1 or 2, not {time_axis!r}")
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    request = Request(
+        _names(key),
+        _names(columns),
+        dims,
+        _names(episode_column),
+        step_column,
+        tracks,
+        time_axis,
+        decimal,
+    )
+    paths = _paths(path)
     try:
-        read = _read(Path(path), Selection(key, columns, episode_column, step_column))
-        episodes, state = keep_dims(as_episodes(read), dims, read.state)
-    except (ValueError, OSError) as error:
-        raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    rollouts = Rollouts(episodes, state, read.warnings + teleport_warnings(episodes))
-    rollouts.columns = read.columns
+        with np.errstate(invalid="ignore", over="ignore"):  # `as_episodes` names such values
+            read = _read(path, paths, request)
+            episodes = as_episodes(read)
+            read.clear()  # so that the states are held only once
+            episodes, state = with_ids(reviewed(episodes, request), read.state)
+    except (MissingExtraError, MemoryError):
+        raise
+    except Exception as error:  # each format's library has its own errors for a damaged file
+        name = listed(list(map(str, paths)), 2) if paths else f"this {type(path).__name__}"
+        raise ValueError(f"{name}: {cause_of(error)}") from error
+    rollouts = Rollouts(episodes, state, dict.fromkeys(request.warnings))
+    rollouts.columns, rollouts.reasons = read.columns, list(dict.fromkeys(request.reasons))
     return rollouts
 
 
-def _read(path: Path, selection: Selection) -> Rollouts:
-    if not path.exists():
-        raise ValueError("there is no such file or folder")
-    if reader := path.is_file() and _TABLE_READERS.get(path.suffix.lower()):
-        return reader(path, selection)
-    if selection != Selection(selection.key):
-        raise ValueError("it has no columns: choose the state with --key and --dims")
-    if path.is_dir():
-        data = path / "data" if (path / "data").is_dir() else path
-        if (data / "main_data.hdf5").exists():
-            return arrays.read_hdf5(data / "main_data.hdf5", selection)
-        if folders := [folder for folder in data.iterdir() if folder.name.isdecimal()]:
-            return arrow.read_minari_folders(sorted(folders, key=lambda f: int(f.name)), selection)
-        raise ValueError("this folder is not a Minari dataset")
-    if reader := _ARRAY_READERS.get(path.suffix.lower()):
-        return reader(path, selection)
-    known = ", ".join([*_ARRAY_READERS, *_TABLE_READERS])
-    raise ValueError(f"its format is not known; the formats are {known} and Minari folders")
+def _names(value: Names) -> list[str]:
+    return [value] if isinstance(value, str) else list(map(str, () if value is None else value))
+
+
+def _paths(source: Any) -> list[Path]:
+    given = source if isinstance(source, list | tuple) else [source]
+    return list(map(Path, given)) if all(isinstance(p, str | os.PathLike) for p in given) else []
+
+
+def _read(source: Any, paths: list[Path], request: Request) -> Rollouts:
+    # Imported late, so that scoring arrays does not wait for Arrow.
+    from temporal_vendi.io.objects import read_object
+    from temporal_vendi.io.sources import read_paths
+
+    return read_paths(paths, request) if paths else read_object(source, request)
+
+
+def as_trajectories(given: Trajectories) -> Trajectories:
+    """Episodes as they are, or else those of another library's table, data set or buffer."""
+    kinds = {kind.__name__ for kind in type(given).__mro__}
+    return load(given) if kinds & {"DataFrame", "MinariDataset", "BaseBuffer"} else given

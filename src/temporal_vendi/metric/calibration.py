@@ -21,6 +21,8 @@ from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
 from temporal_vendi.distances.transitions import observed_graph
+from temporal_vendi.io.load import as_trajectories
+from temporal_vendi.io.matching import columns_of, for_distance, in_order, remembering
 
 _WALKS = 100
 _STARTS = 8
@@ -78,11 +80,15 @@ def calibrate(
     Returns:
         The sigma, its two factors, and the distance that it goes with.
     """
-    episodes = as_episodes(trajectories)
+    trajectories = for_distance(as_trajectories(trajectories), distance)
+    episodes, columns = as_episodes(trajectories), columns_of(trajectories)
+    walks = in_order(walks, columns, "the walks", "the set of episodes")
     walked = None if walks is None else as_episodes(walks)
     fitted = resolve_distance(distance, episodes, seed, Runtime(device, None, progress))
     if walked is not None and isinstance(distance, str) and not _covers(fitted, walked):
         fitted = resolve_distance(distance, Episodes.pack([*episodes, *walked]), seed)
+    if isinstance(distance, str):
+        remembering(fitted, trajectories)
     calibration = _measure(episodes, fitted, walked, seed)
     vars(calibration)["distance"] = fitted
     return calibration

@@ -16,6 +16,7 @@ from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.landmarks import as_points
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
 from temporal_vendi.gak.engine import Gak
+from temporal_vendi.io.matching import remembering
 from temporal_vendi.io.rollouts import Rollouts
 from temporal_vendi.metric.calibration import calibrate
 from temporal_vendi.metric.timing import TIMINGS, at_even_pace
@@ -108,6 +109,8 @@ def prepare_problems(
         resolved: Distance = AutoDistance.fit_sets(parts, seed)
     else:
         resolved = resolve_distance(distance, pooled, seed, runtime)
+    if isinstance(distance, str):
+        remembering(resolved, *sets)
     if sigma is None:
         sigma = resolved.sigma or calibrate(pooled, resolved, seed=seed).sigma
     shared = []

@@ -9,6 +9,8 @@ from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.gak.engine import select_backend
 from temporal_vendi.gak.matrices import Similarities, log_matrix
+from temporal_vendi.io.load import as_trajectories
+from temporal_vendi.io.matching import for_distance
 from temporal_vendi.metric.diagnosis import Rescorer, unaligned
 from temporal_vendi.metric.methods import METHODS, choose_method
 from temporal_vendi.metric.problem import Problem, prepare_problems, reading_warnings
@@ -51,6 +53,7 @@ def score(
         The score, with its modes, interval and warnings.
     """
     runtime = checked_runtime(q, method, device, threads, progress)
+    trajectories = for_distance(as_trajectories(trajectories), distance)
     notes = [reading_warnings(trajectories)]
     (problem,) = prepare_problems(
         [trajectories], distance, sigma, band, timing, seed, notes, runtime
@@ -87,6 +90,7 @@ def log_gak(
         (N, N) logarithms of the kernel, which are -inf where a pair has no alignment.
     """
     runtime = Runtime(device, threads, progress)
+    trajectories = for_distance(as_trajectories(trajectories), distance)
     (problem,) = prepare_problems(
         [trajectories], distance, sigma, band, timing, seed, [[]], runtime
     )

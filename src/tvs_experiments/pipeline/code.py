@@ -17,7 +17,7 @@ from pathlib import Path
 _SOURCE = Path(__file__).parents[2]
 _OWN_PACKAGES = ("temporal_vendi", "tvs_experiments")
 # These load, store or show progress, so a change to them changes no number.
-_PLUMBING = ("tvs_experiments.pipeline.", "tqdm.", "lazy_loader.")
+_PLUMBING = ("tvs_experiments.pipeline.", "temporal_vendi.io.load.", "tqdm.", "lazy_loader.")
 # What a package computes with, which the code that imports it may never name.
 _COMPUTES_WITH = {
     "gymnasium": ("mujoco",),
@@ -43,7 +43,7 @@ def compiled_digest() -> str:
     """Of all that numba compiles. Its own cache misses an edit to a module that a kernel uses."""
     files = sorted((_SOURCE / "temporal_vendi").rglob("*.py"))
     modules = {".".join(file.relative_to(_SOURCE).with_suffix("").parts): file for file in files}
-    compiled = [name for name, file in modules.items() if b"numba import" in file.read_bytes()]
+    compiled = [name for name, file in modules.items() if b"import compiled" in file.read_bytes()]
     return digest(dependencies(compiled))
 
 

@@ -3,9 +3,9 @@
 import hashlib
 import io
 import json
-import os
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def save_figure(path: Path, figure: Any) -> None:
 def write_bytes(path: Path, content: bytes) -> None:
     """Whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.partial")
+    partial = path.with_name(f".{uuid4().hex}.partial")
     try:
         partial.write_bytes(content)
         partial.replace(path)

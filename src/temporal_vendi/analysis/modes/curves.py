@@ -1,7 +1,8 @@
 """Compiled measurements of one episode, or of a few, as curves of (T, d) points."""
 
 import numpy as np
-from numba import njit
+
+from temporal_vendi.core.compiling import compiled
 
 POINTS = 32  # of a resampled path
 _WARP = POINTS // 4
@@ -13,7 +14,7 @@ SLOW_SHARE = 0.35  # a sine wave has less in its quarters' means from a little o
 _RETURN = 0.35  # going out and back once gives 0.5
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def window_means(points: np.ndarray, count: int) -> np.ndarray:
     """(count, d) the means over `count` equal stretches of time."""
     means, width = np.zeros((count, points.shape[1])), len(points) / count
@@ -26,7 +27,7 @@ def window_means(points: np.ndarray, count: int) -> np.ndarray:
     return means
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _square(a: np.ndarray, i: int, b: np.ndarray, k: int) -> float:
     total = 0.0
     for j in range(a.shape[1]):
@@ -34,7 +35,7 @@ def _square(a: np.ndarray, i: int, b: np.ndarray, k: int) -> float:
     return total
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def variance(points: np.ndarray) -> float:
     """The mean squared distance from the mean."""
     total = 0.0
@@ -47,7 +48,7 @@ def variance(points: np.ndarray) -> float:
     return total / len(points)
 
 
-@njit(nogil=True, cache=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def covariance(points: np.ndarray, lag: int) -> np.ndarray:
     """(2d, 2d) of the middles of steps of `lag`, followed by those steps."""
     lag, width = min(lag, len(points) // 2), points.shape[1]
@@ -71,7 +72,7 @@ def covariance(points: np.ndarray, lag: int) -> np.ndarray:
     return moments
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def active_part(points: np.ndarray) -> np.ndarray:
     """The episode, less most of a long final stay in one place."""
     last, farthest = len(points) - 1, 0.0
@@ -83,7 +84,7 @@ def active_part(points: np.ndarray) -> np.ndarray:
     return points[: int((arrival + 1) * (1 + _IDLE_KEPT))]
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def even_path(points: np.ndarray) -> tuple[np.ndarray, float]:
     """(POINTS, d) evenly spaced along the way, and the way's length.
 
@@ -106,7 +107,7 @@ def even_path(points: np.ndarray) -> tuple[np.ndarray, float]:
     return window_means(fine, POINTS), covered[-1]
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def is_cyclic(points: np.ndarray) -> bool:
     """Whether the episode keeps going over the same ground, as a gait does.
 
@@ -125,7 +126,7 @@ def is_cyclic(points: np.ndarray) -> bool:
     return False
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def loops_out_of_step(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether two (POINTS, d) paths cover the same ground from different starts."""
     start, to_nearest, extent = _square(a, 0, b, 0), 0.0, variance(a)
@@ -137,7 +138,7 @@ def loops_out_of_step(a: np.ndarray, b: np.ndarray) -> bool:
     return start > extent and to_nearest < _SAME_GROUND**2 * extent
 
 
-@njit(nogil=True, cache=True, fastmath={"nnan", "nsz", "contract"})
+@compiled(nogil=True, fastmath={"nnan", "nsz", "contract"})
 def warped_gaps(paths: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(n,) root-mean-square distances, by banded DTW, between n pairs of (POINTS, d) paths.
 

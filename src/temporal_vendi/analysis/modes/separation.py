@@ -1,7 +1,8 @@
 """Whether two groups of episodes are really apart, judged from the gaps between episodes."""
 
 import numpy as np
-from numba import njit
+
+from temporal_vendi.core.compiling import compiled
 
 FEWEST = 4  # episodes in two groups together, for their spread to be measured
 # How many standard deviations large groups must lie apart, along the line between them. The halves
@@ -15,7 +16,7 @@ _MOAT = 3  # the empty ground round a tight group, in its own mean gaps
 _TINY = 1e-12
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def apart(
     gaps: np.ndarray,
     floors: np.ndarray,
@@ -41,7 +42,7 @@ def apart(
     return found >= strictness
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _separation(gaps: np.ndarray, small: np.ndarray, large: np.ndarray, floor: float) -> float:
     """At least 1 if the groups are apart.
 
@@ -83,12 +84,12 @@ def _separation(gaps: np.ndarray, small: np.ndarray, large: np.ndarray, floor: f
     return found
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _median(values: np.ndarray) -> float:
     return (_ranked(values, len(values) // 2) + _ranked(values, (len(values) - 1) // 2)) / 2
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _ranked(values: np.ndarray, rank: int) -> float:
     """The value at `rank` in ascending order. numba takes seconds to compile a sort."""
     found = np.inf
@@ -101,7 +102,7 @@ def _ranked(values: np.ndarray, rank: int) -> float:
     return found
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _mean(values: np.ndarray, group: np.ndarray) -> float:
     total = 0.0
     for i in group:
@@ -109,7 +110,7 @@ def _mean(values: np.ndarray, group: np.ndarray) -> float:
     return total / len(group)
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _mean_gap(gaps: np.ndarray, group: np.ndarray) -> float:
     total = 0.0
     for i in group:
@@ -118,7 +119,7 @@ def _mean_gap(gaps: np.ndarray, group: np.ndarray) -> float:
     return total / max(1, len(group) * (len(group) - 1)) + _TINY
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def _along_axis(gaps: np.ndarray, own: np.ndarray, other: np.ndarray) -> tuple[float, float]:
     """The median and spread of how much nearer an episode is to its group's centre, squared.
 

@@ -4,15 +4,16 @@ Its parameters are one flat array: (d + 1, h) and then (h + 1, a), each with the
 """
 
 import numpy as np
-from numba import njit
+
+from temporal_vendi.core.compiling import compiled
 
 
-@njit(cache=True)
+@compiled()
 def layers(flat: np.ndarray, d: int, h: int) -> tuple[np.ndarray, np.ndarray]:
     return flat[: (d + 1) * h].reshape(d + 1, h), flat[(d + 1) * h :].reshape(h + 1, -1)
 
 
-@njit(cache=True)
+@compiled()
 def nonzero_spans(states: np.ndarray) -> np.ndarray:
     """(n, 2) where each row's nonzero entries start and stop: a one-hot state costs one step."""
     spans = np.empty((len(states), 2), np.uint64)
@@ -26,7 +27,7 @@ def nonzero_spans(states: np.ndarray) -> np.ndarray:
     return spans
 
 
-@njit(cache=True)
+@compiled()
 def _forward(
     flat: np.ndarray, h: int, states: np.ndarray, spans: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +55,7 @@ def _forward(
     return hidden, q
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _best_action(q: np.ndarray, k: int) -> int:
     best = 0
     for action in range(1, len(q)):
@@ -62,13 +63,13 @@ def _best_action(q: np.ndarray, k: int) -> int:
     return best
 
 
-@njit(cache=True)
+@compiled()
 def greedy_actions(flat: np.ndarray, h: int, states: np.ndarray) -> np.ndarray:
     _, q = _forward(flat, h, states, nonzero_spans(states), np.arange(len(states)))
     return np.array([_best_action(q, k) for k in range(len(states))])
 
 
-@njit(cache=True)
+@compiled()
 def add_td_gradient(
     flat: np.ndarray,
     target: np.ndarray,
@@ -102,7 +103,7 @@ def add_td_gradient(
                 d_first[i, j] += value * d_hidden[j]
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def adam_step(
     flat: np.ndarray, gradient: np.ndarray, moments: np.ndarray, step: int, rate: float
 ) -> None:
@@ -119,7 +120,7 @@ def adam_step(
         squares[k] = square if square > 1e-200 else 0.0
 
 
-@njit(cache=True)
+@compiled()
 def learn(
     flat: np.ndarray,
     target: np.ndarray,

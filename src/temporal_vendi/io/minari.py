@@ -1,0 +1,60 @@
+"""Minari data sets, in each of their three storage formats."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from temporal_vendi.core import limits
+from temporal_vendi.io.arrow import ArrowFile, Parquet
+from temporal_vendi.io.containers import read_hdf5
+from temporal_vendi.io.entries import Arrays
+from temporal_vendi.io.groups import Lazy, from_groups
+from temporal_vendi.io.request import Request
+from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.io.table import Joined
+
+
+def data_folder(folder: Path) -> Path | None:
+    """The folder that holds a data set's episodes, if it is one."""
+    data = folder / "data" if (folder / "data").is_dir() else folder
+    is_arrow = any(next(own.glob("part-*"), None) for own in _episode_folders(data)[:1])
+    return data if is_arrow or (data / "main_data.hdf5").exists() else None
+
+
+def _episode_folders(data: Path) -> list[Path]:
+    folders = [folder for folder in data.iterdir() if folder.name.isdecimal()]
+    return sorted(folders, key=lambda folder: int(folder.name))
+
+
+def read_minari(data: Path, request: Request, chosen: Sequence[int] | None = None) -> Rollouts:
+    """`chosen` are the ids of the episodes that a filtered `MinariDataset` has kept."""
+    request.reasons.append("it is a Minari data set")
+    if (data / "main_data.hdf5").exists():
+        groups = None if chosen is None else [f"episode_{number}" for number in chosen]
+        return read_hdf5(data / "main_data.hdf5", request, groups)
+    folders = _episode_folders(data) if chosen is None else [data / str(k) for k in chosen]
+    limits.check_episode_count(len(folders))
+    if request.columns:
+        raise ValueError("it has no columns: choose the state with --key and --dims")
+    return from_groups((_episode(folder, request) for folder in folders), request)
+
+
+def _episode(folder: Path, request: Request) -> Arrays:
+    files = sorted([*folder.glob("*.arrow"), *folder.glob("*.parquet")])
+    if not files:
+        raise ValueError(f"episode folder {folder.name} has no Arrow or Parquet file")
+    own = replace(request, reasons=[], warnings=[])
+    kinds = {".arrow": ArrowFile, ".parquet": Parquet}
+    table = Joined({f"{folder.name}/{f.name}": kinds[f.suffix](f, own) for f in files}, own)
+
+    @cache
+    def opened(name: str) -> Any:
+        column = table.column(name)
+        if table.kind(name) not in ("number", "list"):
+            return None
+        values = table.numbers(name)
+        return values.astype("uint8") if "uint8" in str(column.type) else values
+
+    return Lazy({name.replace(".", "/"): name for name in table.names}, opened)

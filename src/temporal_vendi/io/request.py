@@ -1,0 +1,59 @@
+"""What a user asked a reader for, and what the reader has to say in return."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass
+class Request:
+    """The first fields are the options of `load`.
+
+    whole: the source is one of many, so it is one episode unless it marks several.
+    reasons: why it was read as it was. warnings: doubts about that reading.
+    """
+
+    key: Sequence[str] = ()
+    columns: Sequence[str] = ()
+    dims: Sequence[int] | None = None
+    episode_columns: Sequence[str] = ()
+    step_column: str | None = None
+    tracks: int | None = None
+    time_axis: int | None = None
+    decimal: str | None = None
+    whole: bool = False
+    reasons: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def kept(self, states: np.ndarray) -> np.ndarray:
+        """The chosen dimensions of (..., d) states."""
+        if self.dims is None:
+            return states
+        width = states.shape[-1]
+        if not len(self.dims) or not all(dim in range(-width, width) for dim in self.dims):
+            raise ValueError(f"dims must be among 0 to {width - 1}, not {list(self.dims)}")
+        return states[..., list(self.dims)]
+
+    def left_out(self, names: Sequence[str], why: str) -> None:
+        if names:
+            self.reasons.append(f"left out {listed(names)}: {why}")
+
+
+def option(flag: str, values: Iterable[object]) -> str:
+    """An option as it can be pasted into a shell."""
+    return f"--{flag} {shlex.quote(','.join(map(str, values)))}"
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(name or "''" for name in names[:most]) + more
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    if type(error) is ValueError or getattr(error, "errno", None):
+        return getattr(error, "strerror", None) or str(error)
+    return f"it is damaged, or is not in the format that its name says: {error}"
