@@ -74,6 +74,7 @@ bench: $(INSTALLED)
 	$(PIP) --no-deps aeon Deprecated
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/coverage_rates.py
 	$(BIN)/python benchmarks/counting.py
 

@@ -7,12 +7,11 @@ import gymnasium
 import h5py
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 import zarr
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
-from support import assert_episodes, bend, table_of
+from support import ROOT, assert_episodes, bend, table_of
 
 import temporal_vendi as tv
 
@@ -59,6 +58,8 @@ LAYOUTS = {
     "last rows": {"states": FLAT, "ends": STOPS - 1},
     "starts": {"positions": FLAT, "start_indices": STOPS - LENGTHS},
     "offsets": {"observations": FLAT, "offsets": np.append(0, STOPS)},
+    "a length on each row": {"obs": FLAT, "lengths": LENGTHS.repeat(LENGTHS), "dones": ENDS},
+    "a batch beside labels": {"paths": padded(np.nan), "kinds": np.arange(12)},
     "start flags": {"obs": FLAT, "episode_starts": STARTS},
     "numbers": {"obs": FLAT, "episode_id": np.repeat(range(12), LENGTHS)},
     "imitation": {"obs": FLAT, "indices": (LENGTHS - 1).cumsum()[:-1], "terminal": np.ones(12)},
@@ -207,12 +208,13 @@ def test_a_rollout_buffer_of_stable_baselines3_after_training():
     assert len(read) >= len(whole) - 3  # no flag marks one that ends as the buffer does
 
 
-def test_imitations_data_set_folder(tmp_path):
-    table = pa.table({"obs": [e.tolist() for e in EPISODES], "terminal": [True, False] * 6})
-    with pa.ipc.new_stream(tmp_path / "data-00000-of-00001.arrow", table.schema) as stream:
-        stream.write_table(table)
-    (tmp_path / "state.json").write_text("{}")
-    assert_episodes(tv.load(tmp_path), EPISODES)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests/data/formats").glob("*_*")), ids=lambda p: p.name
+)
+def test_what_each_library_wrote(path):
+    steps = [np.arange(6 + k % 3) for k in range(4)]
+    written = [np.c_[t, (-1) ** k * t**2 / 4] + k / 8 for k, t in enumerate(steps)]
+    assert assert_episodes(tv.load(path), written).warnings == []
 
 
 @pytest.mark.parametrize("per_file", [1, 5], ids=["v2", "v3"])

@@ -79,11 +79,20 @@ def test_what_is_not_state_is_left_out(saved, extra):
         ("cart_position", "pole_angle"),
         ("obs[0]", "obs[1]"),
         ("0", "1"),
+        ("target_x", "target_y"),
     ],
 )
 def test_states_of_any_name_need_no_option(saved, names):
     table = STEPS.rename(columns=dict(zip("xy", names, strict=True))).assign(reward=NOISE)
     assert_episodes(tv.load(saved(table)), EPISODES)
+
+
+@pytest.mark.parametrize(
+    "cells", ["1.2.3", [str([0] * (1 + k % 3)) for k in ROWS]], ids=["version", "ragged"]
+)
+def test_an_unreadable_column_beside_the_state_is_only_warned_of(saved, cells):
+    read = assert_episodes(tv.load(saved(STEPS.assign(other=cells))), EPISODES)
+    assert "column 'other'" in read.warnings[0]
 
 
 @pytest.mark.parametrize("name", ["r", "progress", "$(odd) name"])
@@ -154,6 +163,7 @@ def test_a_comma_may_be_a_decimal_mark_or_part_a_pair(saved):
         ),
         STEPS.assign(episode=STEPS.episode // 3, done=DONE).drop(columns="step"),
         STEPS[["step", "x", "y"]],
+        STEPS[["x", "y"]].assign(player=ROWS % 2, done=DONE),
         STEPS[["x", "y"]].assign(is_first=STEPS.step == 0),
         STEPS[["step", "x", "y"]].assign(done=DONE & (STEPS.episode % 2 == 0)),
         STEPS.assign(time=pd.to_datetime(ROWS, unit="s"))

@@ -121,9 +121,8 @@ def as_episodes(trajectories: Trajectories) -> Episodes:
     states = states.astype(np.float32 if states.itemsize <= 4 else np.float64, copy=False)
     states = states.reshape(len(states), -1)
     states += 0.0  # turns -0.0 into 0.0, so that equal states have equal bytes
-    finite = np.isfinite(states).all(axis=1)
-    if not finite.all():
-        position = int(finite.argmin())
+    if not np.isfinite(states).all():
+        position = int(np.isfinite(states).all(axis=1).argmin())
         cause = "NaN" if np.isnan(states[position]).any() else "an infinite value"
         raise ValueError(f"{episodes.locate(position)} holds {cause}")
     if max(float(states.max()), -float(states.min())) > limits.MAX_MAGNITUDE:

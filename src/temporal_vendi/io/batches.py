@@ -28,6 +28,8 @@ def is_batch(states: Any, beside: Arrays, request: Request) -> bool:
     grids = {**flags, **shapes_of(beside, [n for n in beside if _MASK.fullmatch(plain(n))])}
     if any(_fits(own, shape) and (len(shape) > 2 or own[1] > 1) for own in grids.values()):
         return len(shape) > 2 or any(own == shape for own in grids.values())
+    if len(shape) == 2 and any(math.prod(own) == shape[0] for own in flags.values()):
+        return False
     lengths = _lengths(beside, shape)
     if lengths is not None:
         return (

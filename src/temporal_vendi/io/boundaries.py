@@ -1,6 +1,7 @@
 """Where episodes end in rows that are in order, and whether they really do."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -32,7 +33,8 @@ class Rows:
         return Rows(**parts | {"last": last})  # type: ignore[arg-type]
 
     def flagged(self, *flags: np.ndarray | None) -> np.ndarray:
-        return np.any([np.zeros(len(self.last), bool), *(f for f in flags if f is not None)], 0)
+        given = (flag for flag in flags if flag is not None)
+        return reduce(np.logical_or, given, np.zeros(len(self.last), bool))
 
     @property
     def ends(self) -> np.ndarray:

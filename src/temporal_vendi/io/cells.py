@@ -1,7 +1,9 @@
 """Numbers from the cells of a column. Arrow converts them, once their spelling is made plain."""
 
 import json
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -19,6 +21,7 @@ _WRAPPER = r",\s*(dtype|device|grad_fn|requires_grad|shape)=[^)]*|\b(np\.\w+|ten
 _WRAPPED_NUMBER = r"^(?:np\.\w+|tensor|array)\(([^\[\](),]*)(?:,\s*\w+=[^)]*)?\)$"
 # Numbers with a unit, with separators of another kind, or inside something else.
 _GARBLED = r"^[^\pL\d]{0,2}\d[\d.,;' \x{a0}\x{202f}]*(\s*[\pL%°/²€$]{1,4})?$|[\[({].*\d"
+ERROR = re.compile(r"#(N/A|\S+[!?])$")  # of a spreadsheet's formula
 _WORDS = {"true|yes": "1", "false|no": "0"}
 
 
@@ -26,6 +29,29 @@ class CellError(ValueError):
     def __init__(self, row: int, cause: str) -> None:
         super().__init__(cause)
         self.row = row
+
+
+def texts(values: Sequence[str]) -> pa.Array:
+    return pa.array(values, pa.string())
+
+
+def fits(column: pa.Array, kind: pa.DataType) -> bool:
+    try:
+        column.cast(kind)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def converted(column: pa.Array, kind: pa.DataType, decimal_comma: bool) -> pa.Array:
+    """Text as `kind`, or else a `CellError`."""
+    if is_text(kind):
+        return column
+    if kind == pa.float64():
+        return pa.array(numbers(column, decimal_comma), kind)
+    if not fits(column := trimmed(column), kind):
+        raise CellError(0, f"is no {kind}")
+    return column.cast(kind)
 
 
 def to_column(values: Sequence[Any]) -> pa.Array:
@@ -81,6 +107,8 @@ def kind_of(sample: pa.Array) -> Kind:
         return "empty"
     if not is_text(inner):
         return "number" if _is_numeric(inner) and not pa.types.is_temporal(inner) else "text"
+    if len(sample) and fits(sample, pa.float64()):
+        return "number"
     text = plain_text(sample)
     if not len(text := text.filter(pc.not_equal(text, ""))):
         return "empty"
@@ -108,11 +136,9 @@ def numbers(column: pa.Array, decimal_comma: bool = False, blank: str | None = N
         return _typed(column, blank)
     if not decimal_comma and not column.null_count:
         for kind in (pa.float64(), pa.bool_()):
-            try:
+            with suppress(pa.ArrowInvalid):
                 column[:64].cast(kind)  # a failure on the whole column is slow
                 return _typed(column.cast(kind), blank)
-            except pa.ArrowInvalid:
-                pass
     text = plain_text(column)
     if blank is not None:
         text = pc.if_else(pc.equal(text, ""), blank, text)

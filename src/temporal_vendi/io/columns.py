@@ -7,11 +7,14 @@ import numpy as np
 
 from temporal_vendi.io.entries import repeats
 from temporal_vendi.io.motion import counts_up
-from temporal_vendi.io.names import Role, families, next_names, plain, role, words
+from temporal_vendi.io.names import STATE_ROLES, Role, families, next_names, plain, role, words
 from temporal_vendi.io.request import Request, listed, option
 from temporal_vendi.io.table import Table
 
 _MONITOR = {"r", "l", "t"}  # stable-baselines3's log of each episode's reward, length and time
+_NUMBERS = "number", "list"
+_MAYBE_NUMBERS = (*_NUMBERS, "garbled")
+_NOT_TEXT = (*_MAYBE_NUMBERS, "empty")  # if named as state, so that reading it names the cell
 
 
 @dataclass
@@ -57,29 +60,22 @@ def candidates(
         )
         keyed = [name for key in request.key for name in _under(table, key)]
         return Candidates([table.named(name) for name in request.columns] or keyed, given=True)
-    free = {name: own for name, own in roles.items() if name not in taken}
-    by_role = {own: [name for name in free if free[name] is own] for own in Role}
-    observed, physical, unknown = (
-        by_role.pop(r) for r in (Role.OBSERVED, Role.PHYSICAL, Role.UNKNOWN)
-    )
+    by_role = {own: [n for n in roles if roles[n] is own and n not in taken] for own in Role}
+    observed, physical, unknown = (by_role.pop(own) for own in STATE_ROLES)
+    if not observed + physical + unknown:  # a robot's log may hold only where it was sent
+        unknown = [name for name in by_role[Role.GOAL] if "target" in words(name)]
     for own, names in by_role.items():
-        if own is not Role.NEXT:
-            request.left_out(names, f"by its name, it is {own.value}")
-    if readable := _readable(table, observed, strict=False):
+        left = [name for name in names if own is not Role.NEXT and name not in unknown]
+        request.left_out(left, f"by its name, it is {own.value}")
+    if _of_kind(table, observed, _NUMBERS):
         found = _observed(table, observed, request)
         is_one_number = len(found) == 1 and table.kind(found[0]) == "number"
         request.left_out(physical + unknown, "it is not part of the observation")
-        return Candidates(found, rivals=_readable(table, physical, False) if is_one_number else [])
-    sure, unknown = (
-        _readable(table, physical),
-        _readable(table, unknown, strict=False, also="garbled"),
-    )
-    text = [n for n in physical + observed + list(free) if n not in sure + unknown + readable]
-    text = [
-        name
-        for name in dict.fromkeys(text)
-        if free[name] in (Role.OBSERVED, Role.PHYSICAL, Role.UNKNOWN)
-    ]
+        return Candidates(
+            found, rivals=_of_kind(table, physical, _NUMBERS) if is_one_number else []
+        )
+    sure, unsure = _of_kind(table, physical, _NOT_TEXT), _of_kind(table, unknown, _MAYBE_NUMBERS)
+    text = [name for name in observed + physical + unknown if name not in sure + unsure]
     request.left_out(text, "it holds no numbers")
     request.warnings += [f"column {n!r} is empty" for n in text if table.kind(n) == "empty"]
     if observed and not sure:
@@ -87,11 +83,11 @@ def candidates(
             f"column {observed[0]!r} is named as the state, but does not hold numbers: number its "
             "states, or choose other columns with --columns"
         )
-    if not sure + unknown or _MONITOR <= set(map(plain, table.names)) <= _MONITOR | {"is_success"}:
+    if not sure + unsure or set(map(plain, table.names)) - {"is_success"} == _MONITOR:
         raise no_states(table)
-    sure += families(unknown)
+    sure += families(unsure)
     ordered = [name for name in table.names if name in sure]
-    return Candidates(ordered, [name for name in unknown if name not in sure])
+    return Candidates(ordered, [name for name in unsure if name not in sure])
 
 
 def no_states(table: Table) -> ValueError:
@@ -106,9 +102,7 @@ def _under(table: Table, key: str) -> list[str]:
     return [name for name in table.names if under.fullmatch(plain(name))] or [table.named(key)]
 
 
-def _readable(table: Table, names: list[str], strict: bool = True, also: str = "") -> list[str]:
-    """With `strict`, also those that should hold numbers and do not, so that reading them fails."""
-    kinds = ("number", "list", also, *(("garbled", "empty") if strict else ()))
+def _of_kind(table: Table, names: list[str], kinds: tuple[str, ...]) -> list[str]:
     return [name for name in names if table.kind(name) in kinds]
 
 
@@ -118,7 +112,7 @@ def _observed(table: Table, names: list[str], request: Request) -> list[str]:
             [n for n in names if n not in lerobot], "LeRobot's state is observation.state"
         )
         return lerobot
-    found = _readable(table, names)
+    found = _of_kind(table, names, _NOT_TEXT)
     request.left_out([name for name in names if name not in found], "it holds no numbers")
     request.reasons.append(f"{listed(found)} is named as the observation")
     return found
@@ -137,11 +131,15 @@ def settled(
         _check_rivals(table, found)
     unknown = []
     for name in found.unknown:
-        why = (
-            _why_not_state(table, name, order, last) if len(found.sure + found.unknown) > 1 else ""
-        )
-        request.left_out([name] * bool(why), why)
-        unknown += [] if why else [name]
+        try:
+            values = table.numbers(name)
+        except ValueError as error:  # only beside a sure state, which was read already
+            request.warnings.append(f"{error}, so that column was not taken as state")
+            continue
+        if len(found.sure + found.unknown) > 1 and (why := _why_not_state(values, order, last)):
+            request.left_out([name], why)
+        else:
+            unknown.append(name)
     rewards = [name for name in unknown if plain(name) == "r"]
     sure = found.sure or ([name for name in unknown if name not in rewards] if rewards else [])
     if doubtful := [name for name in unknown if sure and name not in sure] or rewards:
@@ -185,11 +183,7 @@ def _check_rivals(table: Table, found: Candidates) -> None:
         )
 
 
-def _why_not_state(table: Table, name: str, order: np.ndarray, last: np.ndarray) -> str:
-    try:
-        values = table.numbers(name)
-    except ValueError as error:
-        raise ValueError(f"{error}. If it is not state, choose the others with --columns") from None
+def _why_not_state(values: np.ndarray, order: np.ndarray, last: np.ndarray) -> str:
     if values.ndim > 1:
         return ""
     rises = np.diff(values[order])[~last[:-1]]

@@ -17,6 +17,7 @@ from temporal_vendi.io.request import Request
 from temporal_vendi.io.rollouts import Rollouts
 
 ZARR_MARKS = (".zgroup", ".zarray", "zarr.json")
+_HDF5_CACHE = 2**21  # bytes
 
 
 class NpyArray:
@@ -97,6 +98,10 @@ def _read_zarr(store: Any, files: list[str], request: Request) -> Rollouts:
 def read_hdf5(path: Path, request: Request, groups: list[str] | None = None) -> Rollouts:
     """An open data set costs tens of kilobytes, so none is kept. `groups` chooses among them."""
     with require("h5py", "formats").File(path, "r") as file:
+        cache = file.id.get_mdc_config()  # of what was opened: it takes ten times its stated size
+        cache.set_initial_size, cache.initial_size = True, _HDF5_CACHE
+        cache.min_size = cache.max_size = _HDF5_CACHE
+        file.id.set_mdc_config(cache)
         links: list[bytes] = []
         file.id.links.visit(links.append)
         names = _leaves([link.decode(errors="surrogateescape") for link in links])

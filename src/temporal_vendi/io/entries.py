@@ -44,6 +44,9 @@ def state_entries(arrays: Arrays, request: Request) -> list[str]:
         request.reasons.append("the state is every array that is named as an observation")
         return _observed(arrays, sorted(names, key=natural_key), request)
     names = _usable(arrays, sorted(free, key=natural_key), request) if free else []
+    if batches := [name for name in names if len(arrays[name].shape) > 2]:
+        count = arrays[batches[0]].shape[0]  # beside them may be a number for each episode
+        names = [name for name in names if tuple(arrays[name].shape) != (count,)]
     if len(names) == 1 or (names and (families(names) == names or _all_physical(names))):
         request.reasons.append("no other array can be the state")
         return names

@@ -50,5 +50,5 @@ def from_groups(groups: Iterable[Arrays], request: Request) -> Rollouts:
             final = read_states(group, following, request)[0][-1:]
             states = np.vstack([states, final])
         episodes.append(states)
-    state = "one array an episode" if names in (["arr"], ["array"]) else listed(names)
+    state = "one array an episode" if names in (["arr"], ["array"], ["episode"]) else listed(names)
     return named(episodes, state, entry_widths(widths), request)

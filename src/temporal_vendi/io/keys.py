@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from temporal_vendi.io import cells
 from temporal_vendi.io.motion import BREAK, Pace, are_ids
-from temporal_vendi.io.names import FLAG_ROLES, Role
+from temporal_vendi.io.names import FLAG_ROLES, Role, plain
 from temporal_vendi.io.request import Request, listed, option
 from temporal_vendi.io.table import Table
 
@@ -18,8 +18,8 @@ _LABELS = (Role.LABEL, Role.UNKNOWN, Role.INDEX, Role.GOAL, Role.TRAINING, Role.
 
 def combined(keys: list[np.ndarray], count: int) -> np.ndarray:
     """(n,) one code for each combination of some (n,) codes, ranked by the first of them."""
-    code = np.zeros(count, np.int64)
-    for key in keys:
+    code = keys[0] if keys else np.zeros(count, np.int64)
+    for key in keys[1:]:
         code = code * (int(key.max()) + 1) + key
         if code.max() > count:
             code = np.unique(code, return_inverse=True)[1]
@@ -63,7 +63,7 @@ class Keys:
         self._used = [*(self._runs if any(codes.any() for codes in runs) else []), *self.episode]
         episodes = [table.codes(name) for name in self.episode]
         if not self.given and len(episodes) > 1:
-            counts = {len(np.unique(c)) for c in (*episodes, combined(episodes, len(table)))}
+            counts = {_count(c) for c in (*episodes, combined(episodes, len(table)))}
             if len(counts) > 1:
                 raise ValueError(
                     f"{' or '.join(self.episode)} could be the episode: choose "
@@ -72,7 +72,7 @@ class Keys:
                 )
         own = combined(episodes, len(table))
         joint = combined([*self._files(own), *runs, own], len(table))
-        if episodes and len(np.unique(joint)) == len(np.unique(own)):
+        if episodes and (joint is own or _count(joint) == _count(own)):
             self._used = list(self.episode)
             return own
         return joint
@@ -135,12 +135,13 @@ class Keys:
             if (agents := self._labels(name)) is None or not agents.any():
                 continue
             split = combined([codes, agents], len(codes))
-            if len(np.unique(split)) == len(np.unique(codes)):
+            if _count(split) == _count(codes):
                 continue
             together, apart = (
                 _sorted(own, times if self.episode else None) for own in (codes, split)
             )
             turns = self.steps and times is not None and _tie(codes, times, together) is None
+            turns = turns or (times is None and plain(name) == "player")
             if not turns or _mean_step(states, together, codes) > _mean_step(states, apart, split):
                 codes = split
                 self._used.append(name)
@@ -186,7 +187,7 @@ class Keys:
             tracks = self._runs + self._agents
         known = [own for name in tracks if (own := self._labels(name)) is not None]
         order = np.argsort(combined(known, len(codes)), kind="stable")
-        return np.count_nonzero(np.diff(codes[order])) + 1 == len(np.unique(codes))
+        return np.count_nonzero(np.diff(codes[order])) + 1 == _count(codes)
 
     def _check_reuse(
         self, codes: np.ndarray, order: np.ndarray, times: np.ndarray, states: np.ndarray
@@ -211,14 +212,14 @@ class Keys:
             if (labels := self._labels(name)) is None:
                 continue
             split = combined([codes, labels], len(codes))
-            if (count := len(np.unique(split))) > len(codes) / 2:
+            if (count := _count(split)) > len(codes) / 2:
                 continue
             if times is None:
                 order = np.argsort(labels, kind="stable")
                 is_clean = np.count_nonzero(np.diff(split[order])) + 1 == count
             else:
                 is_clean = _tie(split, times, _sorted(split, times)) is None
-            if is_clean and count > len(np.unique(codes)):
+            if is_clean and count > _count(codes):
                 found[name] = count
         return sorted(found, key=found.__getitem__)
 
@@ -239,13 +240,21 @@ class Keys:
                     f"{self.steps[0]} or {other} could be the step: choose "
                     f"{option('step-column', self.steps[:1])} or {option('step-column', [other])}"
                 )
-        if self._roles[self.steps[0]] is not Role.STEP or (times % 1 != 0).any() or not same.any():
+        if (
+            self._roles[self.steps[0]] is not Role.STEP
+            or (times != np.round(times)).any()
+            or not same.any()
+        ):
             return
         if (skips := same & (gaps > gaps[same].min())).any():
             self._request.warnings.append(
                 f"steps are missing in {skips.sum():,} places, first before "
                 f"{self._table.where(order[skips.argmax() + 1])}: check that no rows were lost"
             )
+
+
+def _count(codes: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
 
 
 def _sorted(codes: np.ndarray, times: np.ndarray | None) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 JUMP = 8.0  # in usual steps: surely not a step
 BREAK = 2.5  # enough where something else marks the place too
-_SAMPLE = 2**19  # values
+_SAMPLE = 2**17  # values
 _MOST_TRACKS = 64
 _FEWEST_JOINTS = 5
 _LAGS = (2, 4, 8)
@@ -29,9 +29,9 @@ class Pace:
         """(n,) how many usual steps lie between the rows of two (n, d) arrays."""
         sizes, rows = np.empty(len(a)), max(1, _SAMPLE // len(self._units))
         for k in range(0, len(a), rows):
-            gaps = np.abs(a[k : k + rows].astype(np.float64) - b[k : k + rows])
-            # A maximum along a short last axis is slow.
-            sizes[k : k + rows] = np.ascontiguousarray((gaps / self._units).T).max(axis=0)
+            # By dimension, as arithmetic along a short last axis is slow.
+            gaps = np.subtract(a[k : k + rows].T, b[k : k + rows].T, dtype=np.float64, order="C")
+            sizes[k : k + rows] = (np.abs(gaps) / self._units[:, None]).max(axis=0)
         return sizes
 
     def steps(self, rows: np.ndarray | None = None) -> np.ndarray:
@@ -47,7 +47,7 @@ def are_ids(states: np.ndarray) -> bool:
 
 
 def _sampled(rows: np.ndarray, width: int, values: int = _SAMPLE) -> np.ndarray:
-    count = max(64, min(20_000, values // width))
+    count = max(64, min(8192, values // width))
     if len(rows) <= count:
         return rows
     return rows[np.sort(np.random.default_rng(0).integers(len(rows), size=count))]
@@ -61,15 +61,17 @@ def alternating_tracks(states: np.ndarray, last: np.ndarray) -> int | None:
     if are_ids(states) or not np.isfinite(states.sum()):
         return None
     most = min(_MOST_TRACKS, len(states) // 12)
-    rows = _sampled(np.arange(len(states) - 3 * most), states.shape[1], 2**13)
+    rows = _sampled(np.arange(len(states) - 3 * most), states.shape[1], 2**12)
     spread = states[rows].astype(np.float64).std(axis=0)
     starts = rows[~last[rows]]
     if most < 2 or not len(starts) or not (moving := spread > 0).any():
         return None
 
+    weights = moving / np.where(moving, spread, 1)
+
     def gaps(lag: int, starts: np.ndarray = starts) -> np.ndarray:
-        steps = states[starts + lag].astype(np.float64) - states[starts]
-        return np.abs(steps[:, moving]) / spread[moving]
+        steps = states.take(starts + lag, 0).astype(np.float64) - states.take(starts, 0)
+        return np.abs(steps) * weights
 
     usual = [0.0, *(_usual(gaps(lag)) for lag in range(1, most + 1))]
     runs = np.diff(np.flatnonzero(np.diff(last, prepend=False, append=False)))[::2]
@@ -141,9 +143,9 @@ def advances(values: np.ndarray, axis: int) -> bool:
 
 def counts_up(values: np.ndarray, last: np.ndarray) -> bool:
     """Whether (n,) values only rise, from each episode into the next. `last` marks their ends."""
-    if values[-1] == values[0] or (np.diff(values[:64])[~last[:64][:-1]] < 0).any():
+    ends = np.flatnonzero(last[:-1])
+    # It may start again with each of a few runs.
+    if not len(ends) or (values[ends + 1] >= values[ends]).mean() < 0.75:
         return False
-    rises, ends = np.diff(values.astype(np.float64)), last[:-1]
-    if not ends.any() or (rises[~ends] < 0).any() or not rises[~ends].any():
-        return False
-    return bool((rises[ends] >= 0).mean() >= 0.75)  # it may start again with each of a few runs
+    rises = np.diff(values.astype(np.float64))[~last[:-1]]
+    return bool((rises >= 0).all() and rises.any())

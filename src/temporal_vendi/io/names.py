@@ -45,7 +45,7 @@ _WHOLE_NAMES = {
     r"|((global|total|env|num|n)_)?(time_?)?steps?|elapsed|ticks?|date_?time",
     Role.INDEX: r"|index|idx|id|row|unnamed_\d+(_\d+)?|level_0|index_level_0",
     Role.END: r"(is_|episode_|next_)?(terminals?|terminations?|terminated|dones?)|is_last"
-    r"|episode_end",
+    r"|episode_end|dones_float",
     Role.TIMEOUT: r"(is_|next_)?(time_?outs?|truncations?|truncated)|time_?limit_truncated",
     Role.START: r"(episode|is)_(starts?|first)|first",
     Role.RUN: rf"(seeds?|env|environment|run|worker|actor|rank|trial|replica|process)({_ID})?",
@@ -53,7 +53,8 @@ _WHOLE_NAMES = {
     rf"|(vehicle|car|drone|uav|unit|entity|ped|pedestrian|particle|track|object){_ID}",
     Role.TRAINING: r"((state|obs|[qv])_?)?values?(_.*|\d+)?|vf|.*_(estimate|est|pred)"
     r"|(max|mean|min|avg)_?[qv]|[qv]_?(max|mean|min|avg|val)|infos?_.*",
-    Role.LABEL: rf"(policy|task|skill|label|algo|algorithm|method|model|checkpoint)({_ID})?",
+    Role.TIME: r"((episode|ep|traj|path)_)?(len|lengths?)",
+    Role.LABEL: rf"(policy|task|skill|labels?|algo|algorithm|method|model|checkpoint)({_ID})?",
 }
 _WORDS = {
     Role.NEXT: "next|prime",
@@ -75,7 +76,7 @@ _WORDS = {
     "|lidar|imu|gyro|battery|fuel|health|inventory|has|carrying|holding|door|temperature|pressure"
     "|latent|feat(ures?)?|proprio|keypoints?|achieved",
     Role.TIME: r"\w*time(stamp)?s?|t?stamp|(time)?steps?|clock|elapsed|ticks?|date|epoch"
-    "|iter(ation)?|updates?|fps|duration|dt|count(er)?|frames?|seconds|len|lengths?",
+    "|iter(ation)?|updates?|fps|duration|dt|count(er)?|frames?|seconds",
 }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from temporal_vendi.core.episodes import distinct_states
 from temporal_vendi.io import cells
 from temporal_vendi.io.names import natural_key, plain
 from temporal_vendi.io.request import Request, listed
@@ -21,12 +22,15 @@ class Table(ABC):
     """A subclass gives the `names`, and reads columns. `files` is each row's file, if several."""
 
     semicolons = False
+    is_part = False  # of a joined table, which decides how cells are spelt
     files: np.ndarray | None = None
 
     def __init__(self, names: Sequence[str], request: Request) -> None:
         self.names, self.request = list(dict.fromkeys(names)), request
         self._twice = {name for name in self.names if name and list(names).count(name) > 1}
         self._columns: dict[str, pa.Array] = {}
+        self._wanted: list[str] = []
+        self._numbers: dict[tuple[str, str | None], np.ndarray] = {}
         self._kinds: dict[str, cells.Kind] = {}
 
     @abstractmethod
@@ -62,6 +66,7 @@ class Table(ABC):
         if twice := [name for name in names if name in self._twice]:
             raise ValueError(f"two columns are named {twice[0]!r}")
         if missing := [name for name in dict.fromkeys(names) if name not in self._columns]:
+            self._wanted += missing
             table = self.read(missing)
             self._columns |= {name: table[name].combine_chunks() for name in missing}
             if not len(self):
@@ -84,9 +89,14 @@ class Table(ABC):
 
     def numbers(self, name: str, blank: str | None = None) -> np.ndarray:
         """(n,) or (n, d) finite numbers, or an error that names the cell."""
+        if (name, blank) not in self._numbers:
+            self._numbers[name, blank] = self._converted(name, blank)
+        return self._numbers[name, blank]
+
+    def _converted(self, name: str, blank: str | None) -> np.ndarray:
         if self.kind(name) != "list":
             with self._naming_cells(name):
-                return cells.numbers(self.column(name), self._decimal_comma, blank)
+                return cells.numbers(self.column(name), self.decimal_comma, blank)
         values, counts, _ = self.lists(name)
         with self._naming_cells(name):
             if (uneven := counts != counts[0]).any() or not counts[0]:
@@ -101,11 +111,11 @@ class Table(ABC):
             return cells.lists(self.column(name))
 
     @cached_property
-    def _decimal_comma(self) -> bool:
+    def decimal_comma(self) -> bool:
         """One table has one decimal mark. "3,1" alone could also be a pair of whole numbers."""
         if self.request.decimal is not None:
             return self.request.decimal == ","
-        used = [name for name in self._columns if self.kind(name) == "number"]
+        used = [name for name in self._wanted if self.kind(name) == "number"]
         found = {n: commas for n in used if (commas := cells.comma_cells(self.sample(n)))}
         commas = [cell for column in found.values() for cell in column]
         if not commas:  # 1.234 may have a thousands separator, if other columns have commas
@@ -130,6 +140,8 @@ class Table(ABC):
         column = self.column(name)
         if cells.is_list(column.type):
             return np.unique(self.numbers(name), axis=0, return_inverse=True)[1].ravel()
+        if pa.types.is_integer(column.type) and not column.null_count:
+            return distinct_states(column.to_numpy().astype(np.int64, copy=False))[1]
         encoded = pc.dictionary_encode(column, null_encoding="encode")
         labels, index = cells.trimmed(encoded.dictionary), encoded.indices.to_numpy()
 
@@ -181,6 +193,7 @@ class Joined(Table):
         self._tables = tables
         self._owners: dict[str, tuple[Table, str]] = {}
         for table in tables.values():
+            table.is_part = True
             for name in table.names:
                 self._owners.setdefault(plain(name), (table, name))
         super().__init__([name for _, name in self._owners.values()], request)

@@ -11,6 +11,7 @@ from temporal_vendi.io.rollouts import Rollouts, named
 from temporal_vendi.io.steps import Layout
 from temporal_vendi.io.table import Table
 
+_ROWS = 2048
 _FEWEST_STEPS = 8  # a shorter list of lists may be a stack of frames
 
 
@@ -24,23 +25,32 @@ def from_table(table: Table, request: Request) -> Rollouts:
     if records := _record_columns(table, layout, found, request):
         return _from_records(table, records, request)
 
-    parts = {name: table.numbers(name) for name in found.likely}
-    order, rows = layout.arranged(np.column_stack(list(parts.values())))
+    order, rows = layout.arranged(likely := _side_by_side(table, found.likely))
     if (rows.ends | rows.last).all() and len(order) > 1 and not found.given:
         raise columns.no_states(table)
     names = columns.settled(table, found, order, rows.ends | rows.last, request)
 
-    def side_by_side(names: list[str]) -> np.ndarray:
-        values = [parts[name] if name in parts else table.numbers(name) for name in names]
-        return request.kept(np.column_stack(values))[order]
+    is_in_order = (order[1:] > order[:-1]).all()
 
-    rows.states = side_by_side(names)
+    def arranged(states: np.ndarray) -> np.ndarray:
+        return request.kept(states if is_in_order else states.take(order, axis=0))
+
+    rows.states = arranged(likely if names == found.likely else _side_by_side(table, names))
     if following := columns.following_columns(table, names):
-        rows.following = side_by_side(following)
+        rows.following = arranged(_side_by_side(table, following))
         if rows.following.shape != rows.states.shape:
             raise ValueError(f"{listed(following)} and {listed(names)} differ in width")
-    widths = {name: parts[name][0].size for name in names}
+    widths = {name: table.numbers(name)[0].size for name in names}
     return named(layout.cut(rows), _label(table, names, layout), widths, request)
+
+
+def _side_by_side(table: Table, names: list[str]) -> np.ndarray:
+    """(n, d), filled some rows at a time, which stay in the processor's cache."""
+    parts = [table.numbers(name).reshape(len(table), -1) for name in names]
+    states = np.empty((len(table), sum(p.shape[1] for p in parts)), np.result_type(*parts))
+    for k in range(0, len(table), _ROWS):
+        np.concatenate([part[k : k + _ROWS] for part in parts], axis=1, out=states[k : k + _ROWS])
+    return states
 
 
 def _label(table: Table, names: list[str], layout: Layout) -> str:

@@ -2,9 +2,10 @@
 
 import io
 import lzma
+import re
 import zipfile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 import pyarrow as pa
@@ -35,8 +36,34 @@ def encoding_of(path: Path) -> str:
     best = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=9).best()
     if best is None or "\0" in str(best):
         raise ValueError("it is not a text file: save it as UTF-8")
-    return "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    return "utf_8_sig" if best.encoding in ("utf_8", "ascii") else best.encoding
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
     return io.TextIOWrapper(_open_bytes(path), encoding, errors="replace")
+
+
+def open_utf8(path: Path, encoding: str) -> IO[bytes]:
+    """The same as UTF-8 bytes, with lines that end in a line feed. Most files need no change."""
+    with _open_bytes(path) as file:
+        start = file.read(_SAMPLE)
+    if encoding == "utf_8_sig" and b"\n" in start and not re.search(rb"\r[^\n]", start):
+        return io.BufferedReader(_open_bytes(path))  # type: ignore[type-var]
+    return io.BufferedReader(_Encoded(open_text(path, encoding)))
+
+
+class _Encoded(io.RawIOBase):
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._text.read(len(buffer) // 4).encode()  # a character has at most 4 bytes
+        buffer[: len(content)] = content
+        return len(content)
+
+    def close(self) -> None:
+        self._text.close()
+        super().close()
