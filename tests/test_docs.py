@@ -19,10 +19,11 @@ def test_the_readme_example(monkeypatch):
     assert run_python_blocks("README.md")["result"].value == pytest.approx(2.57, abs=0.05)
 
 
-def test_the_readme_command_prints_what_it_shows(monkeypatch, capsys):
+@pytest.mark.parametrize("page", ["README.md", "docs/files.md"])
+def test_a_command_prints_what_the_page_shows(monkeypatch, capsys, page):
     monkeypatch.chdir(ROOT)
     command, shown = re.search(
-        r"\$ tvs (.*?)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+        r"\$ tvs (.*?)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL
     ).groups()
     assert main(shlex.split(command)) == 0
     assert capsys.readouterr().out.startswith(shown.removesuffix("  ...\n"))

@@ -114,6 +114,13 @@ def test_deep_nesting_is_refused(tmp_path, text):
         tv.load(tmp_path / "a.jsonl")
 
 
+def test_deeply_nested_groups_are_refused(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["a/" * 200 + "obs"] = EPISODES
+    with pytest.raises(ValueError, match="nested too deeply"):
+        tv.load(tmp_path / "a.h5")
+
+
 @pytest.mark.parametrize("name", ["graph", "clustered", "quasimetric", "auto"])
 def test_a_saved_distance_with_any_wrong_array_is_refused(tmp_path, name):
     saved = ROOT / f"tests/data/released/8a02f3d/{name}.npz"

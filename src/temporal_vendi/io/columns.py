@@ -152,7 +152,7 @@ def settled(
     if not (names := sure or unknown):
         raise no_states(table)
     if not any(role(name) is Role.OBSERVED for name in names):
-        request.reasons.append(f"{listed(names)} is all that can be the state")
+        request.reasons.append(f"no column but {listed(names)} can be the state")
     return without_repeated_goal(table, names, request)
 
 

@@ -17,6 +17,7 @@ from temporal_vendi.io.request import Request
 from temporal_vendi.io.rollouts import Rollouts
 
 ZARR_MARKS = (".zgroup", ".zarray", "zarr.json")
+_DEEPEST = 64
 _HDF5_CACHE = 2**21  # bytes
 
 
@@ -103,7 +104,13 @@ def read_hdf5(path: Path, request: Request, groups: list[str] | None = None) -> 
         cache.min_size = cache.max_size = _HDF5_CACHE
         file.id.set_mdc_config(cache)
         links: list[bytes] = []
-        file.id.links.visit(links.append)
+
+        def is_too_deep(link: bytes) -> bool:
+            links.append(link)
+            return link.count(b"/") > _DEEPEST  # stops HDF5, whose recursion would crash
+
+        if file.id.links.visit(lambda link: is_too_deep(link) or None):
+            raise ValueError("it is nested too deeply")
         names = _leaves([link.decode(errors="surrogateescape") for link in links])
         if groups is not None:
             chosen = set(groups)

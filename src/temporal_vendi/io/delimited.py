@@ -4,7 +4,8 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -34,16 +35,21 @@ class Delimited(Table):
         with open_text(path, self._encoding) as file:
             head = [line.replace("\ufeff", "") for line in islice(file, _TITLE_LINES)]
             self._skipped, self._delimiter, self._header = find_header(head, request)
-            lines = [*head[self._skipped :], *file.readlines(_BLOCK // 64)]
-            lines += islice(file, SAMPLE // 10)
+            if not any(map(str.strip, chain(head[self._skipped :], file))):
+                raise ValueError("there are no episodes: no rows follow the header")
         header, self.semicolons = self._header, self._delimiter == ";"
         self._unnamed = [k for k, name in enumerate(header) if not name and any(header[:k])]
         super().__init__([name for k, name in enumerate(header) if name or not k], request)
         self._lines: np.ndarray | None = None  # of the rows that were kept
+
+    @cached_property
+    def _sample(self) -> list[list[str]]:
+        """Fewer rows if they are long. Of a folder's files, only the first is asked for them."""
+        with open_text(self._path, self._encoding) as file:
+            lines = list(islice(file, self._skipped, self._skipped + SAMPLE // 10))
+            lines += file.readlines(_BLOCK // 64)
         rows = islice(csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True), SAMPLE)
-        self._sample = [row for row in rows if not self._is_noise(row)]
-        if not any(map(str.strip, lines)):
-            raise ValueError("there are no episodes: no rows follow the header")
+        return [row for row in rows if not self._is_noise(row)]
 
     def sample(self, name: str) -> pa.Array:
         return self._sampled(self._header.index(name))
@@ -68,12 +74,12 @@ class Delimited(Table):
         return self._read(dict.fromkeys(types, pa.string())).rename_columns(list(names))
 
     def _type(self, name: str) -> pa.DataType:
+        if self.is_part or self.kind(name) != "number":
+            return pa.string()
         sample = self.sample(name)
         is_key = role(name) not in _MEASURES or plain(name) in map(
             plain, self.request.episode_columns
         )
-        if self.kind(name) != "number" or self.is_part:
-            return pa.string()
         if not is_key:
             return pa.float64()
         return next((k for k in (pa.int64(), pa.bool_()) if cells.fits(sample, k)), pa.string())

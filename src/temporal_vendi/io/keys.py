@@ -114,7 +114,9 @@ class Keys:
         self.times = times[order] if self.steps and times is not None else None
         if self._used:
             what = "episode" if self.episode else "track"
-            self._request.reasons.append(f"rows with the same {listed(self._used)} are one {what}")
+            self._request.reasons.append(
+                f"each {what} is told by its {listed(list(map(repr, self._used)))}"
+            )
         if self.episode and self.times is not None:
             self._check_steps(order, last, self.times)
         return order, last
@@ -156,7 +158,7 @@ class Keys:
         if times is not None:
             order = _sorted(codes, times)
             if (tie := _tie(codes, times, order)) is None:
-                self._request.reasons.append(f"{name} orders the rows")
+                self._request.reasons.append(f"column {name!r} orders the rows")
                 if not self.steps:
                     self._check_reuse(codes, order, times, states)
                 return order

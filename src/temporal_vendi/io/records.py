@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +14,32 @@ from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import SAMPLE, Table
 from temporal_vendi.io.text import encoding_of, open_text
 
-_CHUNK = 2**22  # characters, whose records are held as Python objects at a time
+_SAMPLED = 2**22  # characters at most
 
 
 class Records(Table):
     def __init__(self, path: Path, request: Request, by_line: bool = True) -> None:
         self._path, self._encoding, self._by_line = path, encoding_of(path), by_line
-        self._samples: dict[str, list[Any]] = {}
         self._places: list[int] = []
-        size = 0
-        for place, length, record in self._records():
+        names: dict[str, None] = {}
+        for place, _, record in self._records():
             self._places.append(place)
+            names |= dict.fromkeys(record)
+        super().__init__(list(names), request)
+
+    @cached_property
+    def _samples(self) -> dict[str, list[Any]]:
+        """The first values of each name. One that comes late, such as `done`, has at least one."""
+        samples: dict[str, list[Any]] = {name: [] for name in self.names}
+        size = 0
+        for count, (_, length, record) in enumerate(self._records()):
+            is_early = count < SAMPLE and (size := size + length) < _SAMPLED
+            if not is_early and all(samples.values()):
+                break
             for name, value in record.items():
-                sample = self._samples.setdefault(name, [])
-                if value is not None and (not sample or (len(sample) < SAMPLE and size < _CHUNK)):
-                    sample.append(value)
-            size += length
-        super().__init__(list(self._samples), request)
+                if value is not None and (is_early or not samples[name]):
+                    samples[name].append(value)
+        return samples
 
     def _records(self) -> Iterator[tuple[int, int, dict[str, Any]]]:
         """Each record's line or number, its length as text, and its values by "/"-joined name."""
@@ -75,7 +85,7 @@ def _listed(document: Any) -> list[Any]:
         return document if isinstance(document, list) else []
     lists = {
         name: value
-        for name, value in flatten_objects(document).items()
+        for name, value in _flatten_objects(document).items()
         if isinstance(value, list) and value
     }
     if (
@@ -88,6 +98,6 @@ def _listed(document: Any) -> list[Any]:
     return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
 
 
-def flatten_objects(document: dict[str, Any]) -> dict[str, Any]:
+def _flatten_objects(document: dict[str, Any]) -> dict[str, Any]:
     nested = {name: value for name, value in document.items() if isinstance(value, dict)}
     return {name: value for name, value in document.items() if name not in nested} | flatten(nested)
