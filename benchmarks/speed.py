@@ -3,12 +3,8 @@
 from common import maze_paths, on_grid, publish, seconds
 
 # isort: split
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from aeon.distances import soft_dtw_pairwise_distance
@@ -111,14 +107,6 @@ def main() -> None:
     publish("speed", rows)
     sizes = [(64, 40), (256, 240), (1024, 240), (5000, 40)]
     publish("modes", [modes_cost(*size, table) for table in (False, True) for size in sizes])
-
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "short.npz")
-        np.savez(file, *maze_paths(128, 40))
-        command = [str(Path(sys.executable).with_name("tvs")), "score", str(file)]
-        call = partial(subprocess.run, command, check=True, capture_output=True)
-        median = np.median([seconds(call) for _ in range(ROUNDS)])
-    publish("command", [{"run": "tvs score, 128 episodes of 40 steps", "seconds": median}])
 
 
 if __name__ == "__main__":
