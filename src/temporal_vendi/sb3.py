@@ -1,6 +1,7 @@
 """Log the Temporal Vendi Score while stable-baselines3 trains."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.extras import require
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.io.collecting import collect
+from temporal_vendi.io.rollouts import Rollouts
 from temporal_vendi.metric.result import Result
 from temporal_vendi.metric.scoring import score
 
@@ -22,6 +24,9 @@ __all__ = ["TVSCallback"]
 
 class TVSCallback(BaseCallback):
     """Roll the model out now and then, and log eval/tvs and eval/tvs_mean_reward.
+
+    It also logs eval/tvs_estimate, with its 95% interval as eval/tvs_low and eval/tvs_high. It
+    plays one episode when training starts, to check the set-up, and never changes the training.
 
     Args:
         env: The environment to roll out on, apart from the one that trains.
@@ -65,6 +70,12 @@ class TVSCallback(BaseCallback):
         self.history: list[tuple[int, Result]] = []
 
     def _on_training_start(self) -> None:
+        if set(map(id, _cores(self.env))) & set(map(id, _cores(self.training_env))):
+            raise ValueError(
+                "TVSCallback needs an environment of its own: rolling out on the one that trains "
+                "would reset it in the middle of an episode"
+            )
+        self._collect(1)  # so that a mistake shows now, and not hours into the training
         self._due = self.num_timesteps + self.every
 
     def _on_step(self) -> bool:
@@ -73,16 +84,29 @@ class TVSCallback(BaseCallback):
             self._evaluate()
         return True
 
+    def _collect(self, episodes: int) -> Rollouts:
+        vec_env = require("stable_baselines3.common.vec_env", "rl")
+        trained, own = self.model.get_vec_normalize_env(), vec_env.unwrap_vec_normalize(self.env)
+        if trained and own and trained.norm_obs:
+            own.obs_rms = deepcopy(trained.obs_rms)
+        options: dict[str, Any] = self._collecting | {"episodes": episodes}
+        return collect(self.env, self.model, seed=self._seed, **options)
+
     def _evaluate(self) -> None:
-        if hasattr(self.env, "normalize_obs"):
-            vec_env = require("stable_baselines3.common.vec_env", "rl")
-            vec_env.sync_envs_normalization(self.training_env, self.env)
-        rollouts = collect(self.env, self.model, seed=self._seed, **self._collecting)
+        rollouts = self._collect(self._collecting["episodes"])
         result = score(rollouts, self.distance, self.sigma, seed=self._seed, **self._options)
         self.sigma = result.sigma
         self.history.append((self.num_timesteps, result))
         self.logger.record("eval/tvs", result.value)
         self.logger.record("eval/tvs_estimate", result.estimate)
+        self.logger.record("eval/tvs_low", result.interval[0])
+        self.logger.record("eval/tvs_high", result.interval[1])
         self.logger.record("eval/tvs_mean_reward", float(np.mean(rollouts.returns)))
         self.logger.record("time/total_timesteps", self.num_timesteps, exclude="tensorboard")
         self.logger.dump(self.num_timesteps)
+
+
+def _cores(env: Any) -> list[Any]:
+    """An environment without its wrappers, and the copies in it that live in this process."""
+    core = getattr(env, "unwrapped", env)
+    return [core, *(inner.unwrapped for inner in getattr(core, "__dict__", {}).get("envs", ()))]

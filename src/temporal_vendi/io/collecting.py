@@ -13,6 +13,7 @@ from temporal_vendi.core.episodes import as_episodes
 from temporal_vendi.core.extras import require
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.core.seeding import seeded
+from temporal_vendi.io.acting import Actor
 from temporal_vendi.io.entries import flatten
 from temporal_vendi.io.groups import Lazy, from_groups
 from temporal_vendi.io.request import Request
@@ -36,7 +37,9 @@ def collect(
 ) -> Rollouts:
     """Play whole episodes, from the first observation to the final one.
 
-    `VecNormalize` statistics are applied for the policy only, so the states stay raw.
+    `VecNormalize` statistics are applied for the policy only, so the states stay raw. A model
+    acts as in training: gSDE draws new noise, a maskable one gets the environment's masks, and a
+    recurrent one keeps its memory through an episode. The model is left as it was.
 
     Args:
         env: A Gymnasium environment or its id, a Gymnasium vector environment, or an SB3 `VecEnv`.
@@ -59,10 +62,11 @@ def collect(
             env = stack.enter_context(gymnasium.make(env))
         stack.enter_context(seeded(seed))
         bar = stack.enter_context(Runtime(progress=progress).bar(episodes, "collecting", "episode"))
-        env, act = _bind(env, policy, deterministic)
-        count = getattr(env, "num_envs", 1)
+        act = Actor(env, policy, deterministic)
+        stack.enter_context(act.borrowed(seed))
+        env, count, ended = act.env, act.count, np.zeros(act.count, bool)
         if isinstance(env, gymnasium.Env):
-            count, events = 1, _single_events(env, act, seed)
+            events = _single_events(env, act, seed)
         elif isinstance(env, gymnasium.vector.VectorEnv):
             events = _vector_events(env, act, seed)
         else:
@@ -71,6 +75,8 @@ def collect(
         slots, rewards = list(range(count)), np.zeros(episodes)
         paths: list[list[dict[str, Any]]] = [[] for _ in range(episodes)]
         for number, observation, reward, final in events:
+            act.starting[number] |= ended[number]
+            ended[number] = final
             if (slot := slots[number]) < episodes:
                 paths[slot].append(_leaves(observation))
                 limits.check_length(slot, len(paths[slot]))
@@ -100,30 +106,6 @@ def _leaves(observation: Any) -> dict[str, Any]:
     return copy.deepcopy(flatten({"observations": observation}))  # an env may reuse its arrays
 
 
-def _bind(env: Any, policy: Any, deterministic: bool) -> tuple[Any, Policy]:
-    """The environment that gives raw observations, and the policy that takes them."""
-    normaliser = getattr(policy, "get_vec_normalize_env", lambda: None)()
-    if hasattr(env, "venv"):
-        vec_env = require("stable_baselines3.common.vec_env", "rl")
-        if isinstance(env, vec_env.VecNormalize):
-            normaliser, env = env, env.venv
-        if vec_env.unwrap_vec_normalize(env):
-            raise ValueError("VecNormalize must be the outermost wrapper, to record raw states")
-    if not (hasattr(policy, "predict") or callable(policy)):
-        raise ValueError("policy must be an SB3 model or a function from observation to action")
-    if hasattr(getattr(policy, "policy", None), "lstm_actor"):
-        raise ValueError("a recurrent model needs a function that keeps its state between steps")
-
-    def act(observation: Any) -> Any:
-        seen = normaliser.normalize_obs(observation) if normaliser else observation
-        if not hasattr(policy, "predict"):
-            return policy(seen)
-        action = policy.predict(seen, deterministic=deterministic)[0]
-        return action if np.ndim(action) else action.item()
-
-    return env, act
-
-
 def _single_events(env: Any, act: Policy, seed: int) -> Iterator[Event]:
     observation, _ = env.reset(seed=seed)
     env.action_space.seed(seed)
@@ -138,9 +120,11 @@ def _single_events(env: Any, act: Policy, seed: int) -> Iterator[Event]:
 
 
 def _vector_events(env: Any, act: Policy, seed: int) -> Iterator[Event]:
-    mode = env.metadata.get("autoreset_mode", "NextStep")
+    # In Gymnasium 1.1, all vector environments share one `metadata`.
+    mode = getattr(env.unwrapped, "autoreset_mode", env.metadata.get("autoreset_mode", "NextStep"))
     mode = getattr(mode, "value", mode)
     batch, _ = env.reset(seed=seed)
+    env.action_space.seed(seed)
     yield from ((k, _member(batch, k), 0.0, False) for k in range(env.num_envs))
     while True:
         batch, rewards, terminated, truncated, info = env.step(act(batch))
