@@ -17,7 +17,9 @@ def coverage(name: str, similarity: np.ndarray, shares: np.ndarray) -> dict[str,
     samples = []
     for _ in range(TRIALS):
         rows, counts = np.unique(rng.choice(len(shares), N, p=shares), return_counts=True)
-        samples.append(matrix_overlap(similarity[np.ix_(rows, rows)], counts))
+        samples.append(
+            matrix_overlap(similarity[np.ix_(rows, rows)], np.arange(len(rows)).repeat(counts))
+        )
     low, high = np.array([sample.interval for sample in samples]).T
     return {
         "policy": name,

@@ -62,7 +62,7 @@ def test_order_of_episodes_and_threads_change_nothing(seed):
         ([[0, 1.5]], {"distance": TABLE, "sigma": 1}, "state id 1.5"),
         ([np.zeros((3, 2)), np.zeros((3, 4))], {}, r"episode 0 has shape \(3, 2\).*\(3, 4\)"),
         ([0, 1, 2], {}, "single number"),
-        ([["a"]], {}, "not numeric"),
+        ([[None]], {}, "not numeric"),
         ([[0, 1]], {"sigma": 0}, "sigma"),
         ([[0, 1]], {"sigma": np.nan}, "sigma"),
         ([[0, 1]], {"band": 20}, "band"),

@@ -10,7 +10,9 @@ from temporal_vendi.analysis.statistics import matrix_overlap, p_value
 
 
 def draw(rng, shares, n=64):
-    return matrix_overlap(np.eye(len(shares)), rng.multinomial(n, shares))
+    return matrix_overlap(
+        np.eye(len(shares)), np.arange(len(shares)).repeat(rng.multinomial(n, shares))
+    )
 
 
 def test_the_estimate_is_the_inverse_simpson_index_without_replacement():

@@ -5,6 +5,11 @@ from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import Pair as Pair
 from .analysis.comparison import compare as compare
 from .analysis.modes import Mode as Mode
+from .analysis.seeds import Method as Method
+from .analysis.seeds import MethodComparison as MethodComparison
+from .analysis.seeds import MethodPair as MethodPair
+from .analysis.seeds import compare_methods as compare_methods
+from .analysis.selection import select as select
 from .distances.auto import AutoDistance as AutoDistance
 from .distances.base import Distance as Distance
 from .distances.coarse import ClusteredDistance as ClusteredDistance

@@ -1,23 +1,24 @@
 """Several sets of episodes under one distance and one sigma."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis.statistics import Overlap, p_value
-from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
+from temporal_vendi.analysis.statistics import Overlap, holm, p_value
+from temporal_vendi.core.checks import listed
+from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.distances.base import encode_episodes
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
-from temporal_vendi.io.load import as_trajectories
-from temporal_vendi.io.matching import matched, remembering
 from temporal_vendi.metric.diagnosis import SIGMA_FACTORS
-from temporal_vendi.metric.problem import prepare_problems, reading_warnings
+from temporal_vendi.metric.problem import Problem, prepare_problems
 from temporal_vendi.metric.result import Result, finite_or_none
 from temporal_vendi.metric.scoring import checked_runtime, solve
+from temporal_vendi.metric.subject import Choice, Encoder, Subject, subjects
+from temporal_vendi.reporting.tables import Row, Tables
 
 LEVEL = 0.05
 _FEWEST_EPISODES = 4
@@ -44,7 +45,7 @@ class Pair:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Tables):
     """What `compare` returns.
 
     Attributes:
@@ -64,7 +65,7 @@ class Comparison:
             return []
         sigmas = self.sets[0].sigma * SIGMA_FACTORS
         overlaps = {
-            name: [outcome.overlap for outcome in result._rescorer.over(sigmas, _PROFILE_SAMPLE)]
+            name: [outcome.overlap for outcome in result._over(sigmas, _PROFILE_SAMPLE)]
             for name, result in zip(self.names, self.sets, strict=True)
         }
         found = (_reversal(pair, sigmas, overlaps[pair.a], overlaps[pair.b]) for pair in self.pairs)
@@ -79,6 +80,14 @@ class Comparison:
             "warnings": list(self.warnings),
         }
 
+    def _tables(self) -> dict[str, Callable[[], list[Row]]]:
+        def stacked(table: str) -> list[Row]:
+            named = zip(self.names, self.sets, strict=True)
+            return [{"name": str(n), **row} for n, own in named for row in own._tables()[table]()]
+
+        tables = {table: partial(stacked, table) for table in ("sets", "modes", "groups")}
+        return {**tables, "pairs": lambda: list(map(vars, self.pairs))}
+
 
 def compare(
     sets: Mapping[str, Trajectories] | Sequence[Trajectories],
@@ -87,6 +96,12 @@ def compare(
     band: float | None = 0.2,
     q: float = 2,
     *,
+    groups: Any = None,
+    weights: Any = None,
+    successes_only: bool = False,
+    min_return: float | None = None,
+    include: str | Sequence[str] = (),
+    encoder: Encoder | None = None,
     timing: str = "keep",
     method: str = "auto",
     seed: int = 0,
@@ -102,6 +117,12 @@ def compare(
         sigma: As in `score`. It is calibrated on all the sets.
         band: As in `score`.
         q: As in `score`.
+        groups: A label's name, or for each set what `score` takes, by name or in a list.
+        weights: Likewise.
+        successes_only: As in `score`.
+        min_return: As in `score`.
+        include: As in `score`.
+        encoder: As in `score`.
         timing: As in `score`.
         method: As in `score`.
         seed: As in `score`.
@@ -116,38 +137,54 @@ def compare(
     named = dict(sets) if isinstance(sets, Mapping) else {f"set {k}": s for k, s in enumerate(sets)}
     if len(named) < 2:
         raise ValueError("a comparison needs at least two sets of episodes")
-    named = matched({name: as_trajectories(given) for name, given in named.items()}, distance)
-    parts = {name: _checked(name, episodes, distance) for name, episodes in named.items()}
-    shapes = {name: part.states.shape[1:] for name, part in parts.items()}
-    if len(set(shapes.values())) > 1:
-        raise ValueError(f"the sets have states of different shapes: {shapes}")
-    notes = [reading_warnings(episodes) for episodes in named.values()]
-    problems = prepare_problems(
-        list(parts.values()), distance, sigma, band, timing, seed, notes, runtime
-    )
-    if isinstance(distance, str):
-        remembering(problems[0].distance, *named.values())
+    own = zip(by_name(groups, named, "groups"), by_name(weights, named, "weights"), strict=True)
+    choices = [Choice(*pair, successes_only, min_return) for pair in own]
+    chosen = subjects({str(k): v for k, v in named.items()}, distance, choices, include, encoder)
+    parts = dict(zip(named, chosen, strict=True))
+    for name, part in parts.items():
+        if (count := len(part.episodes)) < _FEWEST_EPISODES:
+            raise ValueError(f"{name}: a test needs {_FEWEST_EPISODES} episodes, not {count}")
+    problems = shared_problems(parts, distance, sigma, band, timing, seed, runtime)
     results = {name: solve(p, q, method, runtime) for name, p in zip(parts, problems, strict=True)}
 
     names = list(combinations(results, 2))
-    p_values = np.array([p_value(results[a]._overlap, results[b]._overlap) for a, b in names])
+    p_values = [p_value(results[a]._overlap, results[b]._overlap) for a, b in names]
     pairs = [
-        Pair(a, b, results[a].estimate - results[b].estimate, float(p), float(adjusted))
-        for (a, b), p, adjusted in zip(names, p_values, _holm(p_values), strict=True)
+        Pair(a, b, results[a].estimate - results[b].estimate, p, adjusted)
+        for (a, b), p, adjusted in zip(names, p_values, holm(p_values), strict=True)
     ]
     return Comparison(list(results), list(results.values()), pairs)
 
 
-def _checked(name: str, trajectories: Trajectories, distance: DistanceLike) -> Episodes:
-    try:
-        episodes = as_episodes(trajectories)
-        if len(episodes) < _FEWEST_EPISODES:
-            raise ValueError(f"a test needs {_FEWEST_EPISODES} episodes, not {len(episodes)}")
-        if not isinstance(distance, str):  # so that a bad state is named within its own set
-            encode_episodes(episodes, resolve_distance(distance, episodes, 0))
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from error
-    return episodes
+def by_name(given: Any, names: Iterable[Any], what: str) -> list[Any]:
+    """For each name its own value, from a dict or a list of them. One name is for all."""
+    names = list(names)
+    if given is None or isinstance(given, str):
+        return [given] * len(names)
+    if isinstance(given, Mapping):
+        if set(given) != set(names):
+            raise ValueError(
+                f"{what} must be given for {listed(names)}, not for {listed([*given])}"
+            )
+        return [given[name] for name in names]
+    if len(given := list(given)) != len(names):
+        raise ValueError(f"{what} must be given for each of {listed(names)}, by name or in a list")
+    return given
+
+
+def shared_problems(
+    parts: Mapping[str, Subject], distance: DistanceLike, *settings: Any
+) -> list[Problem]:
+    """`prepare_problems`, with errors that name the set."""
+    shapes = {name: part.episodes.states.shape[1:] for name, part in parts.items()}
+    if len(set(shapes.values())) > 1:
+        raise ValueError(f"the sets have states of different shapes: {shapes}")
+    for name, part in parts.items() if not isinstance(distance, str) else ():
+        try:
+            encode_episodes(part.episodes, resolve_distance(distance, part.episodes, 0))
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
+    return prepare_problems(list(parts.values()), distance, *settings)
 
 
 def _reversal(pair: Pair, sigmas: np.ndarray, a: list[Overlap], b: list[Overlap]) -> str | None:
@@ -167,9 +204,3 @@ def _reversal(pair: Pair, sigmas: np.ndarray, a: list[Overlap], b: list[Overlap]
         f"the ranking depends on sigma: {pair.a} is more diverse at {where(leads > 0)}, and "
         f"{pair.b} at {where(leads < 0)}. Report both profiles, and say which scale matters"
     )
-
-
-def _holm(p_values: np.ndarray) -> np.ndarray:
-    order = np.argsort(p_values)
-    scaled = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(1, scaled)[np.argsort(order)]

@@ -6,17 +6,19 @@ score also counts each episode with itself, and so comes out low.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 _UNSEEN = 3.0  # rule of three: what n draws all missed has a chance below 3 / n, at 95%
 _PRECISION = 0.1
+_SHOWS_VARIANCE = 6  # episodes
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """An estimate of theta from `n` episodes, and its variance.
+    """An estimate of theta from `n` episodes, and its variance. Unequal weights make `n` smaller.
 
     doubt: the factors by which the score could be lower and higher, had other modes been found.
     """
@@ -34,7 +36,7 @@ class Overlap:
     def interval(self) -> tuple[float, float]:
         if self.n < 4:
             return 1.0, math.inf
-        reach = _student_quantile(self.n - 1) * math.sqrt(self.variance)
+        reach = student_quantile(self.n - 1) * math.sqrt(self.variance)
         # A rare behaviour that no episode showed leaves no trace in the variance.
         low = min(self.mean - reach, self.mean * max(0, 1 - _UNSEEN / self.n) ** 2)
         high = max(self.mean + reach, 2 * _UNSEEN / (self.n * (self.n - 1)))
@@ -58,27 +60,53 @@ class Overlap:
         )
 
 
-def overlap(squares: np.ndarray, fourths: float, counts: np.ndarray) -> Overlap:
-    """From sums over all N episodes, each with itself included.
+def overlap(squares: np.ndarray, fourths: float, weights: np.ndarray) -> Overlap:
+    """From sums over all N episodes, each with itself included and by its (N,) weight.
 
-    squares: (M,) each distinct episode's sum of K^2. fourths: the sum of K^4 over ordered pairs.
+    squares: (N,) each episode's sum of K^2. fourths: the sum of K^4 over ordered pairs.
     """
-    n = int(counts.sum())
-    if n < 2:
-        return Overlap(n, math.nan, math.nan)
-    means = np.maximum(squares - 1, 0) / (n - 1)
-    mean = float(counts @ means / n)
-    first_order = 4 * float(counts @ (means - mean) ** 2) * (n - 1) / (n * max(1, n - 2) ** 2)
+    n, total, own = len(weights), weights.sum(), weights @ weights
+    partners = weights * (total - weights)
+    if not (pairs := partners.sum()) > 0:
+        return Overlap(1, math.nan, math.nan)
+    sums = weights * np.maximum(squares - weights, 0)
+    mean = float(sums.sum() / pairs)
+    # The jackknife: how far the mean moves without each episode.
+    moves = 2 * (sums - mean * partners) / np.maximum(pairs - 2 * partners, 1e-9 * pairs)
+    first_order = float(moves @ moves) * (n - 1) / n * (n > 2)
     # Equal modes give every episode the same mean, and only this term is left.
-    second_order = 2 * max(0.0, (fourths - n) / (n * (n - 1)) - mean**2) / (n * (n - 1))
-    return Overlap(n, mean, first_order + second_order)
+    spread = max(0.0, (fourths - own) / pairs - mean**2)
+    second_order = 2 * spread * (own**2 - np.sum(weights**4)) / pairs**2
+    return Overlap(max(2, round(total**2 / own)), mean, first_order + float(second_order))
 
 
-def matrix_overlap(similarity: np.ndarray, counts: np.ndarray) -> Overlap:
-    squared = similarity**2
-    squares = squared @ counts
+def matrix_overlap(
+    similarity: np.ndarray, index: np.ndarray, weights: np.ndarray | None = None
+) -> Overlap:
+    """index: (N,) each episode's row in the (M, M) matrix."""
+    weights = np.ones(len(index)) if weights is None else weights
+    mass, squared = np.bincount(index, weights, len(similarity)), similarity**2
+    squares = squared @ mass
     squared *= squared
-    return overlap(squares, float(counts @ squared @ counts), counts)
+    return overlap(squares[index], float(mass @ squared @ mass), weights)
+
+
+def stratified(groups: Sequence[Overlap], shares: np.ndarray) -> Overlap:
+    """The mean theta of these groups, each of which was sampled on its own."""
+    means = np.array([group.mean for group in groups])
+    mean = float(shares @ means)
+    # A few episodes cannot show their own variance, so they get the most that is possible.
+    variances = [
+        group.variance if group.n >= _SHOWS_VARIANCE else mean * (1 - mean) / max(1, group.n // 2)
+        for group in groups
+    ]
+    return Overlap(sum(group.n for group in groups), mean, float(np.square(shares) @ variances))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    scaled = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(1, scaled)[np.argsort(order)].tolist()
 
 
 def p_value(a: Overlap, b: Overlap) -> float:
@@ -101,7 +129,7 @@ def _doubt_variance(sample: Overlap) -> float:
     return (max(abs(sample.mean / factor - sample.mean) for factor in sample.doubt) / 2) ** 2
 
 
-def _student_quantile(freedom: int) -> float:
+def student_quantile(freedom: int) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 0.975))

@@ -82,7 +82,7 @@ def _both_timings(result: Result) -> Timings:
         if result.n <= diagnosis.SAMPLE:
             both[other] = result._by_timing[other]
         elif result.n <= _MOST_FOR_BOTH_TIMINGS:
-            both[other] = result._rescorer.with_timing(other, result.n)
+            both[other] = result._with_timing(other, result.n)
     return both
 
 

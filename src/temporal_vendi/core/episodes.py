@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from hashlib import blake2b
+from typing import Any, Self
 
 import numpy as np
 
-from temporal_vendi.core import limits
+from temporal_vendi.core import frames, limits
 
 
 class StateError(ValueError):
@@ -21,10 +23,14 @@ class StateError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Episodes:
-    """`states` is (total,) ids or (total, d) vectors; episode k is `offsets[k]:offsets[k + 1]`."""
+    """`states` is (total,) ids or (total, d) vectors; episode k is `offsets[k]:offsets[k + 1]`.
+
+    numbers: (N,) by which the user knows them, if some were left out.
+    """
 
     states: np.ndarray
     offsets: np.ndarray
+    numbers: np.ndarray | None = field(default=None, kw_only=True)
 
     @classmethod
     def pack(cls, episodes: Sequence[np.ndarray]) -> Episodes:
@@ -43,8 +49,11 @@ class Episodes:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def take(self, indices: Iterable[int]) -> Episodes:
-        return Episodes.pack([self[index] for index in indices])
+    def take(self, indices: Iterable[int]) -> Self:
+        chosen = list(indices)
+        packed = Episodes.pack([self[index] for index in chosen])
+        numbers = None if self.numbers is None else self.numbers[chosen]
+        return replace(self, states=packed.states, offsets=packed.offsets, numbers=numbers)
 
     def span(self, span: slice) -> Episodes:
         """Consecutive episodes, without a copy of their states."""
@@ -52,7 +61,7 @@ class Episodes:
         return Episodes(self.states[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def with_states(self, states: np.ndarray) -> Episodes:
-        return Episodes(states, self.offsets)
+        return Episodes(states, self.offsets, numbers=self.numbers)
 
     def heads(self) -> Episodes:
         """Each episode cut to its first state."""
@@ -64,9 +73,12 @@ class Episodes:
         inside[self.offsets[1:] - 1] = False
         return np.flatnonzero(inside)
 
+    def name(self, index: int) -> str:
+        return f"episode {index if self.numbers is None else self.numbers[index]}"
+
     def locate(self, position: int) -> str:
         episode = int(np.searchsorted(self.offsets, position, side="right")) - 1
-        return f"episode {episode}, step {position - self.offsets[episode]}"
+        return f"{self.name(episode)}, step {position - self.offsets[episode]}"
 
     def fixed_order(self) -> np.ndarray:
         """(N,) an order of the episodes that does not depend on the order that they came in."""
@@ -79,7 +91,7 @@ class Episodes:
             np.sort(np.random.default_rng(seed).permutation(len(self))[:count])
         ]
 
-    def sample(self, count: int, seed: int) -> Episodes:
+    def sample(self, count: int, seed: int) -> Self:
         return self.take(self.picks(count, seed))
 
     def distinct(self) -> tuple[Episodes, np.ndarray]:
@@ -93,21 +105,92 @@ class Episodes:
         return self.take(kept), rank[first_copy]
 
 
+@dataclass(frozen=True, eq=False)
+class Symbols(Episodes):
+    """Episodes of strings. An id is its string's hash, so that it is the same in every set."""
+
+    names: dict[int, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Frames(Episodes):
+    """Episodes of pictures, after the default embedding."""
+
+
 Trajectories = Iterable[Any]
+_DECIMAL = re.compile(r"\s*[+-]?\d*\.\d+(e[+-]?\d+)?\s*")
 
 
-def as_episodes(trajectories: Trajectories) -> Episodes:
-    """Check a user's episodes. (T,) integers are state ids; (T,) floats become (T, 1) states."""
-    if isinstance(trajectories, Episodes):
-        return trajectories
+def pooled(sets: Sequence[Episodes]) -> Episodes:
+    """The episodes of several sets of one kind."""
+    if len(sets) == 1:
+        return sets[0]
+    if len({type(part) for part in sets}) > 1:
+        raise ValueError("the sets must all hold numbers, all strings, or all frames")
+    packed = Episodes.pack([episode for part in sets for episode in part])
+    if isinstance(sets[0], Symbols):
+        names = {k: name for part in sets for k, name in vars(part)["names"].items()}
+        return Symbols(packed.states, packed.offsets, names)
+    return type(sets[0])(packed.states, packed.offsets)
+
+
+def listed_episodes(trajectories: Trajectories) -> Iterable[Any]:
     if isinstance(trajectories, str | bytes | Mapping) or not isinstance(trajectories, Iterable):
         raise ValueError(
             f"trajectories must be a sequence of episodes, not a {type(trajectories).__name__}"
         )
-    arrays = [_as_array(episode, index) for index, episode in enumerate(trajectories)]
+    return trajectories
+
+
+def as_episodes(trajectories: Trajectories, embed: bool = False) -> Episodes:
+    """Check a user's episodes. (T,) integers are state ids; (T,) floats become (T, 1) states.
+
+    Frames become rows of pixels, or with `embed` go through the default embedding.
+    """
+    if isinstance(trajectories, Episodes):
+        return trajectories
+    arrays, brightest = [], 0.0
+    shapes: dict[tuple[str, tuple[int, ...]], int] = {}
+    for index, episode in enumerate(listed_episodes(trajectories)):
+        array = _as_array(episode, index)
+        kind = "strings" if array.dtype == object else "frames" if array.ndim > 2 else "numbers"
+        shapes.setdefault((kind, array.shape[1:] * (kind == "frames")), index)
+        if kind == "frames" and embed:
+            brightest = max(brightest, float(array.max()))
+            array = frames.embedded(array)
+        arrays.append(array.reshape(len(array), -1) if kind == "frames" else array)
     if not arrays:
         raise ValueError("there are no episodes to score")
     limits.check_episode_count(len(arrays))
+    if len(shapes) > 1:
+        both = [
+            f"episode {k} holds {kind}{f' of shape {s}' * bool(s)}"
+            for (kind, s), k in shapes.items()
+        ]
+        raise ValueError(" and ".join(both[:2]))
+    if kind == "strings":
+        return _symbols(Episodes.pack(arrays))
+    if kind == "frames":
+        limits.check_states(sum(map(len, arrays)), arrays[0].shape[1])
+    episodes = _checked(arrays, kind == "frames")
+    if kind == "frames" and embed:
+        return Frames(episodes.states / (255 if brightest > 1 else 1), episodes.offsets)
+    return episodes
+
+
+def _symbols(spelled: Episodes) -> Symbols:
+    ids = dict.fromkeys(spelled.states.tolist(), 0)
+    if all(map(_DECIMAL.fullmatch, ids)):
+        raise ValueError(
+            f"the episodes hold numbers as text, such as {next(iter(ids))!r}: convert them"
+        )
+    for name in ids:
+        ids[name] = int.from_bytes(blake2b(name.encode(errors="replace"), digest_size=7).digest())
+    states = np.array([ids[name] for name in spelled.states.tolist()], np.int64)
+    return Symbols(states, spelled.offsets, {number: str(name) for name, number in ids.items()})
+
+
+def _checked(arrays: list[np.ndarray], are_pixels: bool) -> Episodes:
     for index, array in enumerate(arrays):
         if array.shape[1:] != arrays[0].shape[1:]:
             raise ValueError(
@@ -116,7 +199,7 @@ def as_episodes(trajectories: Trajectories) -> Episodes:
             )
     episodes = Episodes.pack(arrays)
     states = episodes.states
-    if states.dtype.kind != "f":
+    if states.dtype.kind != "f" and not are_pixels:
         return episodes.with_states(states.astype(np.int64, copy=False))
     states = states.astype(np.float32 if states.itemsize <= 4 else np.float64, copy=False)
     states = states.reshape(len(states), -1)
@@ -135,20 +218,31 @@ def _as_array(episode: Any, index: int) -> np.ndarray:
     if np.ma.is_masked(episode):
         raise ValueError(f"episode {index} has masked values: pass only its real steps")
     try:
-        array = np.asarray(episode)
+        # As objects, one long string does not widen all the others.
+        is_text = isinstance(episode, list | tuple) and any(isinstance(s, str) for s in episode[:1])
+        array = np.asarray(episode, object if is_text else None)
     except ValueError as error:
         raise ValueError(f"episode {index} has states of different widths") from error
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"episode {index} is not numeric: it holds {array.dtype} values")
+    if isinstance(episode, str):
+        raise ValueError(f"episode {index} is one string: an episode of strings is a list of them")
+    if array.dtype.kind in "UOT" and array.ndim == 1 and any(isinstance(s, str) for s in array[:1]):
+        array = array.astype(object, copy=False)
+        if odd := [step for step, own in enumerate(array) if not isinstance(own, str)]:
+            raise ValueError(f"episode {index}, step {odd[0]} is {array[odd[0]]!r} among strings")
+    elif array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"episode {index} is not numeric, nor a list of strings: it holds {array.dtype} values"
+        )
     if array.ndim == 0:
         raise ValueError(
             f"episode {index} is a single number: pass a sequence of episodes, such as [episode]"
         )
     if array.size == 0:
         raise ValueError(f"episode {index} is empty")
-    if array.ndim > 2:
+    if array.ndim > 2 and not frames.is_frame(array.shape[1:]):
         raise ValueError(
-            f"episode {index} has shape {array.shape}: reshape it to (T,) ids or (T, d) states"
+            f"episode {index} has shape {array.shape}: reshape it to (T,) ids, (T, d) states, or "
+            f"(T, H, W[, C]) frames with sides of {frames.SMALLEST_SIDE} or more"
         )
     limits.check_length(index, len(array))
     return array

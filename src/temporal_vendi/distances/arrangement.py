@@ -11,14 +11,14 @@ from itertools import combinations
 import numpy as np
 
 from temporal_vendi.analysis.modes import Grouping, curves
+from temporal_vendi.analysis.modes.plans import without_retries
 from temporal_vendi.core.clustering import kmeans, nearest, sample_states
 from temporal_vendi.core.episodes import Episodes, distinct_states
-from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance, cleaned
+from temporal_vendi.distances.auto import TICKS, USUAL, WALL, AutoDistance, cleaned
 from temporal_vendi.distances.base import Distance, encode_episodes
 from temporal_vendi.distances.chart import Chart, principal_axes
 from temporal_vendi.distances.graph import fixed_dimension_warnings
 
-_WALL = 3 * USUAL  # leaves two behaviours a similarity of 0.03 at most, at the calibrated sigma
 _SAME_PACE = 0.07  # repeats of a behaviour differ by about this much in length
 _MOST_TICKS = 32 * TICKS
 _CHART_SAMPLE = 256
@@ -37,26 +37,61 @@ class Walled(Distance):
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         from scipy.spatial.distance import cdist
 
-        return cdist(a[:, :-1], b[:, :-1], "sqeuclidean") + _WALL * (a[:, -1:] != b[:, -1])
+        return cdist(a[:, :-1], b[:, :-1], "sqeuclidean") + WALL * (a[:, -1:] != b[:, -1])
+
+
+class WalledStrings(Distance):
+    """Between (string, mode) states: a wall if the strings differ, and one if the modes do."""
+
+    symmetric = True
+
+    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return WALL * (a[:, None] != b).sum(axis=2)
+
+
+class PlanArrangement:
+    """The same for strings. A retry is no behaviour and a plan has no pace, whatever the timing."""
+
+    distance: Distance = WalledStrings()
+
+    def __init__(self, given: Episodes, seed: int) -> None:
+        self._episodes, self.grouping = given, Grouping.of_plans(given, seed)
+        self.warnings: list[str] = []
+        self.task_warnings: list[str] = []
+
+    def states(self, timing: str, picks: np.ndarray) -> Episodes:
+        plans = [without_retries(self._episodes[k]) for k in picks.tolist()]
+        middles = (np.arange(TICKS) + 0.5) / TICKS
+        calls = Episodes.pack([plan[(middles * len(plan)).astype(int)] for plan in plans])
+        return calls.with_states(np.c_[calls.states, self.grouping.labels[picks].repeat(TICKS)])
 
 
 class Arrangement:
-    """grouping: the set's modes, found on a chart of its own so that no partner changes them."""
+    """grouping: the set's modes, found on a chart of its own so that no partner changes them.
+
+    task_warnings: those that giving groups answers.
+    """
+
+    distance: Distance = Walled()
 
     def __init__(self, given: Episodes, distance: AutoDistance, seed: int) -> None:
         self._seed, self._positions = seed, distance.positions
+        self.task_warnings: list[str] = []
+        assert distance.ground is not None
         if not isinstance(distance.ground, Chart):
             encode_episodes(given, distance.ground)  # names a bad state by its step as given
         episodes, self.warnings = cleaned(given)
         self._points = encode_episodes(episodes, distance)
         if isinstance(distance.ground, Chart):
-            chart = Chart.fit(episodes.sample(_CHART_SAMPLE, seed))
+            fit = Chart.of_frames if distance.frames else Chart.fit
+            chart = fit(episodes.sample(_CHART_SAMPLE, seed))
             own = episodes.with_states(chart.points(episodes.states))
-            self.grouping = Grouping(own, seed, chart.positions, chart.walking)
-            self.warnings += self._apart_warnings() + chart.warnings()
-            self.warnings += _position_warnings(given) + fixed_dimension_warnings(given)
+            self.grouping = Grouping.of_points(own, seed, chart.positions, chart.walking)
+            self.warnings += chart.warnings() + _position_warnings(given)
+            self.task_warnings += self._apart_warnings()
+            self.task_warnings += [] if distance.frames else fixed_dimension_warnings(given)
         else:
-            self.grouping = Grouping(self._points, seed)
+            self.grouping = Grouping.of_points(self._points, seed)
             self.warnings += distance.ground.warnings(given)
 
     def states(self, timing: str, picks: np.ndarray) -> Episodes:
@@ -120,7 +155,7 @@ class Arrangement:
             return []
         return [
             "some behaviours never meet, not even at their starts: if the task and not the agent "
-            "sets them apart, score one start at a time"
+            "sets them apart, set groups to the start"
         ]
 
 

@@ -74,6 +74,16 @@ class Chart:
             faint,
         )
 
+    @classmethod
+    def of_frames(cls, episodes: Episodes) -> Chart:
+        """The features of frames share one unit, so none is scaled apart from the others."""
+        states = _thinned(episodes).states.astype(np.float64)
+        mean, width = states.mean(axis=0), states.shape[1]
+        states -= mean
+        axes, unit = principal_axes(states), states.std(axis=0).max() or 1.0
+        weights, none = np.full(width, 1 / unit), np.empty(0, np.int64)
+        return cls(np.zeros(width), mean, weights, axes, axes.shape[1], False, none)
+
     def points(self, states: np.ndarray) -> np.ndarray:
         """(n, width) float32 coordinates of (n, d) states."""
         states = check_width(states, len(self.periods), "this distance")

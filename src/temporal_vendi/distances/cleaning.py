@@ -50,9 +50,9 @@ def without_spikes(episodes: Episodes) -> tuple[Episodes, list[str]]:
         beyond = (np.abs(episode - found.middle) > limit).any(axis=1)
         steps, sound = np.flatnonzero(beyond), np.flatnonzero(~beyond)
         if len(steps) > _MOST_SPIKES or len(steps) >= len(sound):
-            diverged.append(f"episode {number}")
+            diverged.append(episodes.name(number))
         else:
-            spikes.append(f"episode {number} (step {steps[0]})")
+            spikes.append(f"{episodes.name(number)} (step {steps[0]})")
             episode[steps] = episode[sound[np.maximum(np.searchsorted(sound, steps) - 1, 0)]]
     warnings = []
     if spikes:

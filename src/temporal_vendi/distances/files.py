@@ -70,9 +70,14 @@ def load_distance(path: PathLike) -> Distance:
 def distance_arrays(distance: Distance) -> dict[str, Any]:
     # Exact types: a user's subclass would come back without its overrides.
     if type(distance) is AutoDistance:
-        ground = distance.ground
+        if (ground := distance.ground) is None:
+            return {"type": "auto_strings"}
         inner = asdict(ground) if isinstance(ground, Chart) else _nested(ground)
-        return {"type": "auto", "variance": distance.variance, **inner}
+        return {
+            "type": "auto_frames" if distance.frames else "auto",
+            "variance": distance.variance,
+            **inner,
+        }
     if type(distance) is GraphDistance:
         graph, edges = distance.graph, distance.moves.tocoo()
         scale = {} if graph.scale is None else {"scale": graph.scale}
@@ -105,9 +110,11 @@ def distance_arrays(distance: Distance) -> dict[str, Any]:
 def distance_from(arrays: Mapping[str, np.ndarray]) -> Distance:
     fields = Fields(arrays)
     match str(arrays["type"]):
-        case "auto":
+        case "auto_strings":
+            return AutoDistance(None, 1)
+        case "auto" | "auto_frames" as kind:
             ground = _graph(_inner(arrays)) if "inner_type" in arrays else _chart(fields)
-            return AutoDistance(ground, float(fields.get("variance", "", least=0)))
+            return AutoDistance(ground, float(fields.get("variance", "", least=0)), kind != "auto")
         case "graph":
             return _graph(arrays)
         case "grid":

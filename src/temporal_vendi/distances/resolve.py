@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from temporal_vendi.core.checks import check_choice
-from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.episodes import Episodes, Symbols
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.base import Distance, FunctionDistance
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.quasimetric import Quasimetric
+from temporal_vendi.distances.spelling import StringDistance
 from temporal_vendi.distances.table import TableDistance
 
 DistanceLike = str | Distance | Callable[[np.ndarray, np.ndarray], ArrayLike] | ArrayLike
@@ -22,6 +23,20 @@ NAMED_DISTANCES = ("auto", "graph", "euclidean", "quasimetric")
 def resolve_distance(
     distance: DistanceLike, episodes: Episodes, seed: int, runtime: Runtime = Runtime()
 ) -> Distance:
+    if isinstance(distance, StringDistance):
+        distance = distance.given
+    are_strings = isinstance(episodes, Symbols)
+    if isinstance(distance, AutoDistance) and are_strings != (distance.ground is None):
+        kinds = ("numbers", "strings")[:: 1 if are_strings else -1]
+        raise ValueError("this distance was fitted on {}, and the episodes hold {}".format(*kinds))
+    if isinstance(episodes, Symbols) and not isinstance(distance, AutoDistance | GraphDistance):
+        is_ours = type(distance).__module__.startswith("temporal_vendi.")
+        if (callable(distance) or isinstance(distance, Distance)) and not is_ours:
+            return StringDistance(distance, episodes)
+        if not (isinstance(distance, str) and distance in ("auto", "graph")):
+            raise ValueError(
+                'strings take the distance "auto" or "graph", or a function of two strings'
+            )
     if isinstance(distance, Distance):
         return distance
     if isinstance(distance, str):

@@ -18,10 +18,15 @@ def log_matrix(gak: Gak) -> np.ndarray:
 
 
 class Similarities:
-    """Eq. 5 between ascending sets of distinct episodes, with a record of what was clipped."""
+    """Eq. 5 between ascending sets of distinct episodes, with a record of what was clipped.
 
-    def __init__(self, gak: Gak) -> None:
+    weights: (N,) each given episode's mass. mass: (M,) that of each distinct one.
+    """
+
+    def __init__(self, gak: Gak, weights: np.ndarray | None = None) -> None:
         self.gak = gak
+        self.weights = np.ones(len(gak.index)) if weights is None else weights / weights.max()
+        self.mass = np.bincount(gak.index, self.weights)
         self._clipped = 0
         self._largest = 1.0
         self._squares = self._excess = 0.0

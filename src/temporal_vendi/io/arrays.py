@@ -6,16 +6,20 @@ from dataclasses import replace
 from temporal_vendi.core import limits
 from temporal_vendi.io import batches, flat
 from temporal_vendi.io.entries import Arrays, entry_widths, state_entries
+from temporal_vendi.io.facts import kinds_of, tell
 from temporal_vendi.io.groups import Lazy, from_groups
 from temporal_vendi.io.names import FLAG_ROLES, STATE_KEYS, Role, natural_key, role
 from temporal_vendi.io.request import Request, listed, option
-from temporal_vendi.io.rollouts import Rollouts, named
+from temporal_vendi.io.rollouts import Rollouts, named, together
+from temporal_vendi.io.saved import is_saved, read_saved
 
 _EPISODE = r"\b(?i:episodes?|eps?|demos?|traj\w*?|rollouts?)[_/-]?\d+"
 _BESIDE = re.compile(r"(^|/)(infos?|meta(data)?|mask|next(_obs\w*)?|goals?|stats)/")
 
 
 def from_arrays(arrays: Arrays, request: Request) -> Rollouts:
+    if is_saved(arrays):
+        return read_saved(arrays, request)
     if request.columns:
         raise ValueError("it has no columns: choose the state with --key and --dims")
     if not arrays:
@@ -37,8 +41,7 @@ def from_arrays(arrays: Arrays, request: Request) -> Rollouts:
             f"{listed(names)} each hold a set of episodes: choose one, as in {option('key', key)}"
         )
     request.reasons.append(f"the episodes of {listed(names, 2)} are taken together")
-    parts[0].extend(episode for part in parts[1:] for episode in part)
-    return parts[0]
+    return together(parts)
 
 
 def _groups(arrays: Arrays, request: Request) -> dict[str, dict[str, str]]:
@@ -94,8 +97,12 @@ def _from_one_set(arrays: Arrays, request: Request) -> Rollouts:
         if batches.is_batch(arrays[names[0]], beside, request)
         else flat.from_flat
     )
-    episodes, widths = read(arrays, names, beside, request)
-    return named(episodes, listed(names), entry_widths(widths), request)
+    episodes, widths, divided = read(arrays, names, beside, request)
+    paths = {own: path for own, path in marks.items() if path != own}
+    paths = {path: path for path in arrays if path not in (*names, *paths.values())} | paths
+    kinds = kinds_of(own for own in paths if not flat.marks_episodes(own))
+    rollouts = named(episodes, listed(names), entry_widths(widths), request)
+    return tell(rollouts, kinds, lambda own: divided(arrays[paths[own]], kinds[own]), request)
 
 
 def _without_marks(arrays: Arrays) -> Arrays:

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.core import limits
-from temporal_vendi.io.boundaries import Rows, as_flags, cut_at_flags, last_rows
-from temporal_vendi.io.entries import Arrays, blocks, read_states
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.io.boundaries import Cut, Rows, as_flags, cut_at_flags, last_rows
+from temporal_vendi.io.entries import Arrays, are_frames, blocks, read_states
+from temporal_vendi.io.facts import at_rows, one_each, small_array
 from temporal_vendi.io.flat import LENGTHS, Read, shapes_of, small, stated_lengths
 from temporal_vendi.io.motion import advances
 from temporal_vendi.io.names import FLAG_ROLES, Role, next_names, plain, role
@@ -36,12 +38,13 @@ def is_batch(states: Any, beside: Arrays, request: Request) -> bool:
             shape[0] not in (lengths.sum(), lengths.sum() + len(lengths))
             or len(lengths) == shape[0]
         )
-    if len(shape) != 3:
+    if len(shape) != 3 and not are_frames("", states, 2):
         return False
     rowwise = [name for name in beside if role(name) in (*FLAG_ROLES, Role.EPISODE, Role.STEP)]
     if any(own[0] == shape[0] for own in shapes_of(beside, rowwise).values()):
         # They mark rows that hold a matrix each, or else whole episodes.
-        return shape[1] >= _FEWEST_STEPS and advances(next(blocks(states)), 1)
+        is_long = shape[1] >= _FEWEST_STEPS and not are_frames("", states, 1)
+        return is_long and (len(shape) > 3 or advances(next(blocks(states)), 1))
     try:
         return stated_lengths(beside, shape[0], Request(), {}) is None
     except ValueError:
@@ -117,13 +120,38 @@ def from_batch(arrays: Arrays, names: list[str], beside: Arrays, request: Reques
         if role(n) in FLAG_ROLES
     }
     masks = {name: grid for name, grid in grids.items() if name not in flags}
+    tracks, steps = states.shape[:2]
     if (spans := _spans(states, flags, masks, lengths, request)) is None:
-        return _from_buffer(states, after, flags, beside, request), widths
-    episodes = [track[span] for track, span in zip(states, spans, strict=True)]
-    if after is not None:
-        finals = (track[span][-1:] for track, span in zip(after, spans, strict=True))
-        episodes = [np.vstack(pair) for pair in zip(episodes, finals, strict=True)]
-    return episodes, widths
+        episodes, rows = _from_buffer(states, after, flags, beside, request)
+    else:
+        episodes = [track[span] for track, span in zip(states, spans, strict=True)]
+        rows = Episodes.pack([k * steps + np.arange(steps)[span] for k, span in enumerate(spans)])
+        if after is not None:
+            finals = (track[span][-1:] for track, span in zip(after, spans, strict=True))
+            episodes = [np.vstack(pair) for pair in zip(episodes, finals, strict=True)]
+
+    def divided(array: Any, kind: str) -> Episodes | None:
+        if (values := small_array(array, kind, 2)) is None or request.time_axis == 2:
+            return None
+        if flattened and len(values) == tracks * steps:
+            return at_rows(values, rows)
+        grid = values.swapaxes(0, 1) if time_first and values.ndim > 1 else values
+        if grid.shape[:2] == (tracks, steps):
+            return at_rows(grid.reshape(tracks * steps, *grid.shape[2:]), rows)
+        if grid.shape[:2] == (tracks, steps - 1):  # a value for each step between two states
+            return Episodes.pack(
+                [
+                    grid[own[0] // steps, own[own % steps < steps - 1] % steps][
+                        : len(own) - (spans is not None)
+                    ]
+                    for own in rows
+                ]
+            )
+        if len(values) == tracks and (spans is not None or kind == "labels"):
+            return one_each(values[rows.heads().states // steps])
+        return None
+
+    return episodes, widths, divided
 
 
 def _is_time_first(
@@ -186,7 +214,8 @@ def _spans(
             raise ValueError("lengths must hold each episode's number of states")
         request.reasons.append("the lengths beside it say where the padding begins")
         return [slice(int(length)) for length in lengths]
-    real = ~np.isnan(states).all(axis=2)
+    real = ~np.isnan(states[..., 0])
+    real[~real] = ~np.isnan(states[~real]).all(axis=1)
     ends = np.zeros_like(real)
     for name, flag in flags.items():
         if role(name) is Role.START:
@@ -208,9 +237,10 @@ def _spans(
     first_end = np.where(ends.any(axis=1), ends.argmax(axis=1) + 1, steps)
     beyond = (np.arange(steps) >= first_end[:, None]) & real
     # After an episode's end, a padded batch keeps its flag set or its state still.
-    moves = np.pad((states[:, 2:] != states[:, 1:-1]).any(axis=2), ((0, 0), (min(2, steps), 0)))
-    if (beyond[:, 1:] & beyond[:, :-1] & ~ends[:, 1:] & moves[:, 1:]).any():
-        return None
+    if beyond.any():
+        moves = np.pad((states[:, 2:] != states[:, 1:-1]).any(axis=2), ((0, 0), (min(2, steps), 0)))
+        if (beyond[:, 1:] & beyond[:, :-1] & ~ends[:, 1:] & moves[:, 1:]).any():
+            return None
     return list(map(slice, firsts, np.minimum(stops, first_end)))
 
 
@@ -232,7 +262,7 @@ def _from_buffer(
     flags: dict[str, np.ndarray],
     beside: Arrays,
     request: Request,
-) -> list[np.ndarray]:
+) -> Cut:
     """(E, T, d) states of environments that reset themselves, as stable-baselines3 keeps them."""
     size = min(flag.shape[1] for flag in flags.values())
     order, wrapped = np.arange(size), False
@@ -252,6 +282,7 @@ def _from_buffer(
     last = last_rows([len(order)] * len(states)) if len(order) else np.zeros(0, bool)
     following = None if after is None else flat(after)
     rows = Rows(flat(states), following, last, of(Role.END), of(Role.TIMEOUT), of(Role.START))
+    rows.numbers = flat(np.arange(math.prod(states.shape[:2])).reshape(states.shape[:2]))
     if wrapped and rows.starts is None:  # the oldest episode has lost its start
         rows.starts = np.append(False, (rows.ends & ~last)[:-1])
     request.reasons.append(f"{', '.join(flags)} says where the episodes of each track end")

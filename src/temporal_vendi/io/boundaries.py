@@ -2,15 +2,24 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from temporal_vendi.core import limits
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.io.motion import BREAK, JUMP, Pace, alternating_tracks, are_ids
 from temporal_vendi.io.request import Request
 
 _SAME = 0.01  # of a usual step, which allows for rounding
 _NEARLY = 0.8  # of the shortest episode: an unflagged tail of this length is likely whole
+
+
+class Cut(NamedTuple):
+    """Episodes, and the numbers of the rows that each came from."""
+
+    episodes: list[np.ndarray]
+    rows: Episodes
 
 
 @dataclass
@@ -19,6 +28,7 @@ class Rows:
 
     states, following: (n, d), and the next state of each row if the source has it.
     last: (n,) marks each track's last row. terminals, timeouts, starts: (n,) flags, or None.
+    numbers: (n,) each row's number in the source, if they are not in its order.
     """
 
     states: np.ndarray
@@ -27,10 +37,12 @@ class Rows:
     terminals: np.ndarray | None = None
     timeouts: np.ndarray | None = None
     starts: np.ndarray | None = None
+    numbers: np.ndarray | None = None
 
     def taken(self, order: np.ndarray, last: np.ndarray) -> "Rows":
         parts = {name: None if part is None else part[order] for name, part in vars(self).items()}
-        return Rows(**parts | {"last": last})  # type: ignore[arg-type]
+        numbers = order if self.numbers is None else self.numbers[order]
+        return Rows(**parts | {"last": last, "numbers": numbers})  # type: ignore[arg-type]
 
     def flagged(self, *flags: np.ndarray | None) -> np.ndarray:
         given = (flag for flag in flags if flag is not None)
@@ -63,6 +75,8 @@ def as_flags(name: str, values: np.ndarray, rows: int) -> np.ndarray:
 
 def check_turns(rows: Rows, request: Request) -> None:
     """Refuse rows that belong to several agents or environments in turn."""
+    if request.frame_shapes:
+        return
     if rows.following is not None and _breaks(rows, rows.pace()).mean() < 0.5:
         return
     if request.tracks == 1 or not (count := alternating_tracks(rows.states, rows.ends | rows.last)):
@@ -85,7 +99,7 @@ def in_turns(rows: Rows, count: int) -> Rows:
     return rows.taken(order, np.diff(keys[order], append=-1) != 0)
 
 
-def cut_tracks(rows: Rows, request: Request) -> list[np.ndarray]:
+def cut_tracks(rows: Rows, request: Request) -> Cut:
     """Each track is an episode. A flag inside one ends it only where the state jumps too."""
     inside = rows.ends & ~rows.last & ~np.append(rows.last[1:], True)
     pace = rows.pace() if inside.any() or rows.following is not None else None
@@ -101,9 +115,7 @@ def cut_tracks(rows: Rows, request: Request) -> list[np.ndarray]:
     return _episodes(rows, rows.last, pace)
 
 
-def cut_at_flags(
-    rows: Rows, request: Request, whole: bool = False, buffer: bool = False
-) -> list[np.ndarray]:
+def cut_at_flags(rows: Rows, request: Request, whole: bool = False, buffer: bool = False) -> Cut:
     """Episodes by the flags, and by breaks in the next states.
 
     whole: a track with no end inside it is one episode.
@@ -145,7 +157,9 @@ def cut_at_flags(
             f"{count:,} rows belong to {(~kept).sum():,} episodes whose start or end is missing, "
             "and were left out"
         )
-    return [e for e, keep in zip(_episodes(rows, ends | last, pace), kept, strict=True) if keep]
+    episodes, numbers = _episodes(rows, ends | last, pace)
+    numbers = Episodes(numbers.states[kept.repeat(lengths)], np.append(0, np.cumsum(lengths[kept])))
+    return Cut([episodes[k] for k in np.flatnonzero(kept)], numbers)
 
 
 def _breaks(rows: Rows, pace: Pace) -> np.ndarray:
@@ -176,18 +190,21 @@ def _ends(rows: Rows, certain: np.ndarray, pace: Pace, request: Request) -> np.n
     return ends | certain
 
 
-def _episodes(rows: Rows, ends: np.ndarray, pace: Pace | None) -> list[np.ndarray]:
+def _episodes(rows: Rows, ends: np.ndarray, pace: Pace | None) -> Cut:
     stops = np.flatnonzero(ends) + 1
     limits.check_episode_count(len(stops))
     episodes = [rows.states[a:b] for a, b in zip([0, *stops[:-1]], stops, strict=True)]
+    numbers = np.arange(len(ends)) if rows.numbers is None else rows.numbers
+    sources = Episodes(numbers, np.append(0, stops))
     if rows.following is None or pace is None:
-        return episodes
+        return Cut(episodes, sources)
     # d4rl.qlearning_dataset, and a log of a vector environment, put the reset state there.
     finals, closing = rows.following[stops - 1], rows.last[stops - 1]
     jumps = are_ids(finals) | (pace.between(rows.states[stops - 1], finals) > BREAK)
     resets = jumps & (finals == rows.states[stops % len(ends)]).all(axis=1)
     resets |= jumps & closing & rows.ends[stops - 1] & resets.any()
-    return [
+    ended = [
         episode if reset else np.vstack([episode, final])
         for episode, final, reset in zip(episodes, finals, resets, strict=True)
     ]
+    return Cut(ended, sources)

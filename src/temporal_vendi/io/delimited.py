@@ -188,5 +188,8 @@ class Delimited(Table):
             is_comment = first[:1] == "#" and not (
                 cells.ERROR.match(first) or any(map(NUMBER.fullmatch, others))
             )
-            kept[row] = any(own) and own != names and not is_comment
+            needed = (
+                cell for name, cell in zip(names, own, strict=True) if name not in self._optional
+            )
+            kept[row] = any(needed) and own != names and not is_comment
         return kept

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.core import limits
+from temporal_vendi.core import frames, limits
 from temporal_vendi.io.names import STATE_KEYS, STATE_ROLES, Role, families, natural_key, role
 from temporal_vendi.io.request import Request, listed, option
 
 Arrays = Mapping[str, Any]  # each has a shape and a dtype, and is read by slicing its first axis
 
 _SMALLEST_CAMERA = 16 * 16  # a smaller picture may be a symbolic view, as MiniGrid's 7 x 7 is
+_SMALLEST_GREY_SIDE = 32
 _BLOCK = 2**21  # values that are read at a time
 _NOT_STATE = (Role.GOAL, Role.MASK, Role.CLOCK, Role.STEP, Role.ACTION, Role.REWARD)
 
@@ -23,7 +24,8 @@ def flatten(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in record.items():
         if isinstance(value, list) and value and all(isinstance(v, Mapping) for v in value):
-            value = {key: [item.get(key) for item in value] for key in value[0]}
+            keys = dict.fromkeys(key for item in value for key in item)
+            value = {key: [item.get(key) for item in value] for key in keys}
         nested = isinstance(value, Mapping)
         flat |= flatten(value, f"{prefix}{name}/") if nested else {f"{prefix}{name}": value}
     return flat
@@ -125,6 +127,8 @@ def _usable(arrays: Arrays, names: list[str], request: Request) -> list[str]:
     """Without text and cameras, if there is something else."""
     opened = {name: arrays[name] for name in names}
     numeric = [name for name in names if _is_numeric(opened[name])]
+    if not numeric and len(names) == 1 and is_text(opened[names[0]]):
+        return names
     if not numeric:
         raise ValueError(
             f"{names[0]} does not hold plain numbers, and pickle is never loaded: choose another "
@@ -145,6 +149,10 @@ def _usable(arrays: Arrays, names: list[str], request: Request) -> list[str]:
         )
     request.left_out(pictures, "it is a camera beside a low-dimensional state")
     return rest
+
+
+def is_text(array: Any) -> bool:
+    return len(getattr(array, "shape", None) or ()) == 1 and array.dtype.kind == "U"
 
 
 def _is_numeric(array: Any) -> bool:
@@ -189,6 +197,8 @@ def read_states(
     (shape,), widths = shapes, {n: math.prod(a.shape[lead:]) for n, a in opened.items()}
     if not all(widths.values()):
         raise ValueError(f"{listed(names)} has states with no numbers in them")
+    if len(names) == 1 and request.dims is None and are_frames(names[0], opened[names[0]], lead):
+        return _read_frames(opened[names[0]], lead, request), widths
     limits.check_states(math.prod(shape), len(request.dims or ()) or sum(widths.values()))
     chosen = request.kept(np.arange(sum(widths.values())))
     kind = np.result_type(*(array.dtype for array in opened.values()))
@@ -201,6 +211,28 @@ def read_states(
             row += len(block)
         first += width
     return states, widths
+
+
+def are_frames(name: str, array: Any, lead: int) -> bool:
+    """A small matrix of floats is more likely a row for each agent or joint."""
+    shape = tuple(array.shape[lead:])
+    is_plain = len(shape) == 3 or array.dtype.itemsize == 1 or role(name) is Role.CAMERA
+    return frames.is_frame(shape) and (is_plain or min(shape) >= _SMALLEST_GREY_SIDE)
+
+
+def _read_frames(array: Any, lead: int, request: Request) -> np.ndarray:
+    """(..., pixels), in their own type."""
+    shape = tuple(array.shape[lead:])
+    prepare = frames.shrunk if request.shrink_frames else np.asarray
+    blank = prepare(np.zeros((1, *shape), array.dtype))[0]
+    limits.check_states(count := math.prod(array.shape[:lead]), blank.size)
+    pixels, row = np.empty((count, *blank.shape), blank.dtype), 0
+    for block in blocks(array):
+        block = prepare(block.reshape(-1, *shape))
+        pixels[row : row + len(block)] = block
+        row += len(block)
+    request.frame_shapes.add(blank.shape)
+    return pixels.reshape(*array.shape[:lead], blank.size)
 
 
 def entry_widths(widths: dict[str, int]) -> dict[str, int]:

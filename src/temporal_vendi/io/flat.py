@@ -2,14 +2,18 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from temporal_vendi.core import limits
-from temporal_vendi.io.boundaries import Rows, as_flags, cut_tracks, last_rows
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.io.boundaries import Cut, Rows, as_flags, cut_tracks, last_rows
 from temporal_vendi.io.entries import Arrays, blocks, read_states
+from temporal_vendi.io.facts import at_rows, one_each, small_array
 from temporal_vendi.io.keys import MARK_ROLES
 from temporal_vendi.io.names import FLAG_ROLES, Role, next_names, plain, role
 from temporal_vendi.io.request import Request
@@ -22,7 +26,8 @@ _POSITIONS = re.compile(
     rf"{_OF_EPISODES}((starts?|ends?|stops?)(_(idxs?|index|indices))?|offsets|boundaries)|indices"
 )
 
-Read = tuple[list[np.ndarray], dict[str, int]]  # episodes, and the width of each part of the state
+# Episodes, the width of each part of the state, and how another array divides among them.
+Read = tuple[list[np.ndarray], dict[str, int], Callable[[Any, str], Episodes | None]]
 
 
 def marks_episodes(path: str) -> bool:
@@ -69,7 +74,8 @@ def from_flat(arrays: Arrays, names: list[str], beside: Arrays, request: Request
         limits.check_length(int(lengths.argmax()), int(lengths.max()))
         rows, widths = read()
         rows.last = last_rows(lengths)
-        return cut_tracks(rows, request), widths
+        cut = cut_tracks(rows, request)
+        return cut.episodes, widths, partial(_divided, cut, count)
     if not (following or request.whole or request.episode_columns or _can_split(marks)):
         raise ValueError(
             f"{names[0]} has shape {tuple(arrays[names[0]].shape)} and no end flags, which is "
@@ -82,7 +88,23 @@ def from_flat(arrays: Arrays, names: list[str], beside: Arrays, request: Request
             limits.check_length(int(gaps.argmax()), int(gaps.max()))
     table = MemoryTable({name: pa.array(values) for name, values in marks.items()}, request, count)
     rows, widths = read()
-    return Layout(table, request, open_ended=bool(following)).episodes(rows), widths
+    cut = Layout(table, request, open_ended=bool(following)).episodes(rows)
+    return cut.episodes, widths, partial(_divided, cut, count)
+
+
+def _divided(cut: Cut, count: int, array: Any, kind: str) -> Episodes | None:
+    """An array with a value for each of `count` states, each step between two, or each episode."""
+    if (values := small_array(array, kind)) is None:
+        return None
+    if len(values) == count:
+        return at_rows(values, cut.rows)
+    if not np.array_equal(cut.rows.states, np.arange(count)):
+        return None
+    if len(values) == count - len(cut.rows):
+        return Episodes(values, cut.rows.offsets - np.arange(len(cut.rows) + 1))
+    if len(cut.rows) == 1 and kind == "labels":
+        return one_each(values[None])
+    return one_each(values) if len(values) == len(cut.rows) else None
 
 
 def _alike(arrays: Arrays, names: list[str], following: list[str]) -> bool:

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.core import limits
-from temporal_vendi.io.entries import Arrays, entry_widths, read_states, state_entries
+from temporal_vendi.io.entries import (
+    Arrays,
+    blocks,
+    entry_widths,
+    is_text,
+    read_states,
+    state_entries,
+)
+from temporal_vendi.io.facts import Gatherer
 from temporal_vendi.io.names import next_names
 from temporal_vendi.io.request import Request, listed
 from temporal_vendi.io.rollouts import Rollouts, named
@@ -39,16 +47,21 @@ def from_groups(groups: Iterable[Arrays], request: Request) -> Rollouts:
         raise ValueError("there are no episodes in it")
     names = state_entries(first, request)
     following = next_names(names, list(first))
-    episodes = []
+    episodes, facts = [], Gatherer(name for name in first if name not in names)
     for index, group in enumerate(chain([first], remaining)):
         if missing := [name for name in names + following if name not in group]:
             raise ValueError(f"episode {index} has no {missing[0]}")
         opened = {name: group[name] for name in names}
         limits.check_length(index, (getattr(opened[names[0]], "shape", None) or [0])[0])
+        facts.add(group)
+        if len(names) == 1 and is_text(text := opened[names[0]]) and request.dims is None:
+            episodes.append(np.concatenate(list(blocks(text))).astype(object))
+            widths = {"": 1}
+            continue
         states, widths = read_states(opened, names, request)
         if following and len(states):
             final = read_states(group, following, request)[0][-1:]
             states = np.vstack([states, final])
         episodes.append(states)
     state = "one array an episode" if names in (["arr"], ["array"], ["episode"]) else listed(names)
-    return named(episodes, state, entry_widths(widths), request)
+    return facts.told(named(episodes, state, entry_widths(widths), request), request)

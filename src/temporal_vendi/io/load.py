@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.core.checks import check_choice, check_integer
-from temporal_vendi.core.episodes import Trajectories, as_episodes
+from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.core.extras import MissingExtraError
 from temporal_vendi.io.request import Request, cause_of, listed
-from temporal_vendi.io.review import reviewed
-from temporal_vendi.io.rollouts import Rollouts, with_ids
+from temporal_vendi.io.review import finished
+from temporal_vendi.io.rollouts import Rollouts
 
 Names = str | Sequence[str] | None
 
@@ -28,6 +28,7 @@ def load(
     tracks: int | None = None,
     time_axis: int | None = None,
     decimal: str | None = None,
+    shrink_frames: bool = False,
 ) -> Rollouts:
     """Read episodes from files or from another library's objects. Nothing is unpickled.
 
@@ -46,9 +47,11 @@ def load(
         tracks: The number of agents or environments whose rows take strict turns.
         time_axis: The axis of an array along which time runs. In (episodes, steps, d) it is 1.
         decimal: The decimal mark of a text file, "." or ",".
+        shrink_frames: Whether to shrink frames to at most 96 pixels a side while they are read.
+            The default distance does that anyway, so this only saves memory.
 
     Returns:
-        The episodes, with what was taken as state and why.
+        The episodes, with what happened in them, and what was taken as state and why.
     """
     if tracks is not None:
         check_integer("tracks", tracks, 1)
@@ -65,22 +68,17 @@ def load(
         tracks,
         time_axis,
         decimal,
+        shrink_frames,
     )
     paths = _paths(path)
     try:
         with np.errstate(invalid="ignore", over="ignore"):  # `as_episodes` names such values
-            read = _read(path, paths, request)
-            episodes = as_episodes(read)
-            read.clear()  # so that the states are held only once
-            episodes, state = with_ids(reviewed(episodes, request), read.state)
+            return finished(_read(path, paths, request), request)
     except (MissingExtraError, MemoryError):
         raise
     except Exception as error:  # each format's library has its own errors for a damaged file
         name = listed(list(map(str, paths)), 2) if paths else f"this {type(path).__name__}"
         raise ValueError(f"{name}: {cause_of(error)}") from error
-    rollouts = Rollouts(episodes, state, dict.fromkeys(request.warnings))
-    rollouts.columns, rollouts.reasons = read.columns, list(dict.fromkeys(request.reasons))
-    return rollouts
 
 
 def _names(value: Names) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.io.names import STATE_KEYS
 from temporal_vendi.io.request import listed
-from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.io.rollouts import Rollouts, with_states
 
 Given = TypeVar("Given")
 Fitted = TypeVar("Fitted", bound=Distance)
@@ -29,8 +29,8 @@ def in_order(episodes: Given, wanted: Sequence[str], name: str, other: str) -> G
         return episodes
     if len(set(own)) == len(own) and sorted(own) == sorted(wanted):
         order = [own.index(column) for column in wanted]
-        turned = Rollouts((episode[:, order] for episode in episodes), episodes.state)
-        vars(turned).update(vars(episodes), columns=list(wanted))
+        turned = with_states(episodes, (episode[:, order] for episode in episodes))
+        turned.columns = list(wanted)
         return turned
     if not set(own) & set(wanted) and any(all(map(_NUMBERED.fullmatch, c)) for c in (own, wanted)):
         return episodes
@@ -48,7 +48,9 @@ def for_distance(episodes: Given, distance: object, name: str = "the set") -> Gi
 
 def matched(sets: Mapping[str, Given], distance: object = None) -> dict[str, Given | Rollouts]:
     """The sets in the order of a fitted distance's columns, or else of the first set's."""
-    found = {name: for_distance(episodes, distance, name) for name, episodes in sets.items()}
+    found = {
+        name: for_distance(episodes, distance, name or "the set") for name, episodes in sets.items()
+    }
     for name, episodes in list(found.items()):
         if columns := columns_of(episodes):
             found = {other: in_order(found[other], columns, other, name) for other in found}

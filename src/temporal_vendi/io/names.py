@@ -76,7 +76,7 @@ _WORDS = {
     "|lidar|imu|gyro|battery|fuel|health|inventory|has|carrying|holding|door|temperature|pressure"
     "|latent|feat(ures?)?|proprio|keypoints?|achieved",
     Role.TIME: r"\w*time(stamp)?s?|t?stamp|(time)?steps?|clock|elapsed|ticks?|date|epoch"
-    "|iter(ation)?|updates?|fps|duration|dt|count(er)?|frames?|seconds",
+    "|iter(ation)?|updates?|fps|duration|latency|dt|count(er)?|frames?|seconds",
 }
 
 

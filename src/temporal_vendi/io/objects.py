@@ -18,6 +18,7 @@ from temporal_vendi.io.table import Joined
 from temporal_vendi.io.tabular import from_table
 
 _BUFFER = "observations", "next_observations", "dones", "timeouts", "episode_starts", "pos", "full"
+_FACTS = "actions", "acts", "rewards", "rews"
 
 
 def is_a(value: object, name: str) -> bool:
@@ -31,8 +32,10 @@ def read_object(source: Any, request: Request) -> Rollouts:
         return read_minari(Path(source.storage.data_path), request, list(source.episode_indices))
     if is_a(source, "BaseBuffer"):
         request.reasons.append("it is a buffer of stable-baselines3")
+        # On-policy training adds value estimates to its buffer's rewards.
+        keys = [*_BUFFER, "actions", *["rewards"] * hasattr(source, "dones")]
         return from_arrays(
-            _arrays({k: getattr(source, k) for k in _BUFFER if hasattr(source, k)}), request
+            _arrays({k: getattr(source, k) for k in keys if hasattr(source, k)}), request
         )
     if isinstance(source, Mapping | np.ndarray):
         return from_arrays(
@@ -53,7 +56,8 @@ def _episode(episode: Any) -> Arrays:
     if isinstance(episode, Mapping):
         return _arrays(episode)
     own = {key: getattr(episode, key) for key in STATE_KEYS if hasattr(episode, key)}
-    return _arrays(own or {"array": episode})
+    told = {key: getattr(episode, key) for key in _FACTS if getattr(episode, key, None) is not None}
+    return _arrays(own | told if own else {"array": episode})
 
 
 def _arrays(values: Mapping[Any, Any]) -> Arrays:

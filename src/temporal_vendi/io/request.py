@@ -11,6 +11,8 @@ import numpy as np
 class Request:
     """The first fields are the options of `load`.
 
+    is_reviewed: its episodes were checked before they were saved.
+    frame_shapes: those of the pictures that were read as state. They are rows until the end.
     whole: the source is one of many, so it is one episode unless it marks several.
     reasons: why it was read as it was. warnings: doubts about that reading.
     """
@@ -23,7 +25,10 @@ class Request:
     tracks: int | None = None
     time_axis: int | None = None
     decimal: str | None = None
+    shrink_frames: bool = False
     whole: bool = False
+    is_reviewed: bool = False
+    frame_shapes: set[tuple[int, ...]] = field(default_factory=set)
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

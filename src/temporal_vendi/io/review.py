@@ -2,20 +2,48 @@
 
 import numpy as np
 
-from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.episodes import Episodes, Symbols, as_episodes
 from temporal_vendi.io.boundaries import last_rows
 from temporal_vendi.io.motion import BREAK, JUMP, Pace, are_ids, counts_up
 from temporal_vendi.io.request import Request, option
+from temporal_vendi.io.rollouts import Rollouts, with_ids, with_states
 
 _MOST = 0.8  # of the episodes, for a fault of the logger rather than a habit of the agent
 _MOST_DIMENSIONS = 256  # that are searched for a counter
 
 
-def reviewed(episodes: Episodes, request: Request) -> Episodes:
-    """`episodes` hold (n, d) states."""
-    episodes = _without_padding(episodes, request)
+def finished(read: Rollouts, request: Request) -> Rollouts:
+    """A reader's episodes as users get them. `read` is emptied, to hold the states only once."""
+    if len(request.frame_shapes) > 1:
+        raise ValueError(f"its frames have different shapes: {sorted(request.frame_shapes)}")
+    if request.frame_shapes:
+        (shape,) = request.frame_shapes
+        rollouts = with_states(read, (episode.reshape(-1, *shape) for episode in read))
+        rollouts.state += ", as frames"
+        for number, episode in enumerate(rollouts):
+            if not len(episode) or (episode.dtype.kind == "f" and not np.isfinite(episode).all()):
+                raise ValueError(f"episode {number} is empty, or holds NaN or an infinite value")
+    elif isinstance(episodes := as_episodes(read), Symbols):
+        rollouts = with_states(read, (episode.astype(object, copy=False) for episode in read))
+        rollouts.state += ", as strings"
+    else:
+        facts = with_states(read, ())
+        read.clear()
+        read._order.clear()
+        if not request.is_reviewed:
+            episodes = _reviewed(episodes, facts, request)
+        episodes, facts.state = with_ids(episodes, facts.state)
+        rollouts = with_states(facts, episodes)
+    rollouts.warnings = list(dict.fromkeys(request.warnings))
+    rollouts.reasons = list(dict.fromkeys(request.reasons))
+    return rollouts
+
+
+def _reviewed(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
+    """`episodes` hold (n, d) states. What is cut from them is cut from the `facts` too."""
+    episodes = _without_padding(episodes, facts, request)
     if not are_ids(episodes.states):
-        episodes = _without_resets(episodes, request)
+        episodes = _without_resets(episodes, facts, request)
         _warn_of_counters(episodes, request)
         _warn_of_jumps(episodes, request)
     return episodes
@@ -26,7 +54,13 @@ def _trimmed(episodes: Episodes, heads: np.ndarray, tails: np.ndarray) -> Episod
     return Episodes.pack([episode[start:stop] for episode, start, stop in parts])
 
 
-def _without_padding(episodes: Episodes, request: Request) -> Episodes:
+def _trim_facts(facts: Rollouts, heads: np.ndarray, tails: np.ndarray) -> None:
+    for steps in (facts.actions, facts.rewards):
+        steps[:] = [own[heads[k] : len(own) - tails[k]] for k, own in enumerate(steps)]
+    facts.returns = [float(own.sum()) for own in facts.rewards] or facts.returns
+
+
+def _without_padding(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
     """Rows of one number that fill episodes to one length, and that a jump leads to."""
     states, lengths = episodes.states, episodes.lengths
     if len(episodes) < 2 or np.ptp(lengths) or lengths[0] < 3:
@@ -54,9 +88,9 @@ def _without_padding(episodes: Episodes, request: Request) -> Episodes:
                 f"{len(padded):,} episodes are padded with rows of {tokens[0]:g}, which were left "
                 "out: to be exact, store their `lengths` too"
             )
-            return _trimmed(
-                episodes, *((0 * tails, tails) if side is batch else (tails, 0 * tails))
-            )
+            cuts = (0 * tails, tails) if side is batch else (tails, 0 * tails)
+            _trim_facts(facts, *cuts)
+            return _trimmed(episodes, *cuts)
         if side is batch and tokens[0] in (0, -1):
             request.warnings.append(
                 f"{len(filled):,} episodes end in rows of {tokens[0]:g}; if that is padding, pad "
@@ -71,7 +105,7 @@ def _moves(batch: np.ndarray) -> np.ndarray:
     return moved[:, :-2] & moved[:, 1:-1] & moved[:, 2:]
 
 
-def _without_resets(episodes: Episodes, request: Request) -> Episodes:
+def _without_resets(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
     """A vector environment resets at once, so a log can put a state in the wrong episode."""
     long = episodes.lengths > 3
     if long.sum() < 3:
@@ -90,9 +124,10 @@ def _without_resets(episodes: Episodes, request: Request) -> Episodes:
             )
             stray = np.zeros(len(episodes), int)
             stray[long] = (sizes > BREAK) | (np.arange(len(sizes)) > 0)
-            return _trimmed(
-                episodes, *((0 * stray, stray) if place == "last" else (stray, 0 * stray))
-            )
+            if place == "last":  # the reward on that row is still this episode's
+                return _trimmed(episodes, 0 * stray, stray)
+            _trim_facts(facts, stray, 0 * stray)
+            return _trimmed(episodes, stray, 0 * stray)
     return episodes
 
 

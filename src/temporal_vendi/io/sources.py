@@ -18,7 +18,7 @@ from temporal_vendi.io.names import Role, natural_key, role
 from temporal_vendi.io.paths import expanded
 from temporal_vendi.io.records import Records
 from temporal_vendi.io.request import Request, cause_of, listed
-from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.io.rollouts import Rollouts, together
 from temporal_vendi.io.table import Joined, Table
 from temporal_vendi.io.tabular import from_table
 from temporal_vendi.io.text import COMPRESSED
@@ -155,11 +155,11 @@ def _read_files(files: dict[str, Path], request: Request) -> Rollouts:
         }
         return from_table(Joined(tables, request), request)
     first, *rest = files
-    rollouts = _named(first, _read_file, files[first], request)
+    parts = [_named(first, _read_file, files[first], request)]
     for name in rest:
         part = _named(name, _read_file, files[name], replace(request, reasons=[]))
-        rollouts.extend(in_order(part, rollouts.columns, name, first))
-    return rollouts
+        parts.append(in_order(part, parts[0].columns, name, first))
+    return together(parts)
 
 
 def _named(name: str, read: Callable[[Path, Request], Read], file: Path, request: Request) -> Read:

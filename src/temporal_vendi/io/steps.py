@@ -3,6 +3,7 @@
 import numpy as np
 
 from temporal_vendi.io.boundaries import (
+    Cut,
     Rows,
     as_flags,
     check_turns,
@@ -37,7 +38,7 @@ class Layout:
         marks = self.keys.episode or self.flags or self.keys.steps
         return bool(marks or self._open_ended or self._request.whole)
 
-    def episodes(self, rows: Rows) -> list[np.ndarray]:
+    def episodes(self, rows: Rows) -> Cut:
         order, flagged = self.arranged(rows.states)
         ordered = rows.taken(order, flagged.last)
         flagged.states, flagged.following = ordered.states, ordered.following
@@ -49,6 +50,7 @@ class Layout:
             raise self.unmarked()
         order, last = self.keys.arranged(states)
         rows = Rows(states[:0], None, last, *(self._flag(own, order) for own in FLAG_ROLES))
+        rows.numbers = order
         if not self.keys.episode:
             self._request.reasons += [f"{listed(self.flags)} marks the episodes"] * bool(self.flags)
             if self.keys.times is not None and not self._request.tracks:
@@ -93,7 +95,7 @@ class Layout:
         self._request.reasons.append(f"an episode ends where {self.keys.steps[0]} starts again")
         rows.timeouts = rows.flagged(rows.timeouts, back, rows.last)
 
-    def cut(self, rows: Rows) -> list[np.ndarray]:
+    def cut(self, rows: Rows) -> Cut:
         request = self._request
         if request.tracks and request.tracks > 1:
             rows = in_turns(rows, request.tracks)

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +30,7 @@ class Table(ABC):
         self._twice = {name for name in self.names if name and list(names).count(name) > 1}
         self._columns: dict[str, pa.Array] = {}
         self._wanted: list[str] = []
+        self._optional: set[str] = set()
         self._numbers: dict[tuple[str, str | None], np.ndarray] = {}
         self._kinds: dict[str, cells.Kind] = {}
 
@@ -62,11 +63,16 @@ class Table(ABC):
                 self._kinds[name] = "list" if pairs else "number"
         return self._kinds[name]
 
-    def load(self, names: Sequence[str]) -> None:
+    def load(self, names: Sequence[str], optional: Sequence[str] = ()) -> None:
+        """`optional` columns come in the same pass, unless they spoil it."""
+        if optional:
+            with suppress(ValueError, pa.ArrowException):
+                self._optional = set(optional) - set(names)
+                return self.load([*names, *optional])
         if twice := [name for name in names if name in self._twice]:
             raise ValueError(f"two columns are named {twice[0]!r}")
         if missing := [name for name in dict.fromkeys(names) if name not in self._columns]:
-            self._wanted += missing
+            self._wanted += [name for name in missing if name not in self._optional]
             table = self.read(missing)
             self._columns |= {name: table[name].combine_chunks() for name in missing}
             if not len(self):

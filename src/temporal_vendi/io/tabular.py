@@ -8,8 +8,10 @@ from temporal_vendi.io.motion import advances
 from temporal_vendi.io.names import Role, plain
 from temporal_vendi.io.request import Request, listed
 from temporal_vendi.io.rollouts import Rollouts, named
+from temporal_vendi.io.spelled import from_strings, spelled_columns
 from temporal_vendi.io.steps import Layout
 from temporal_vendi.io.table import Table
+from temporal_vendi.io.table_facts import fact_columns, with_facts
 
 _ROWS = 2048
 _FEWEST_STEPS = 8  # a shorter list of lists may be a stack of frames
@@ -19,11 +21,15 @@ def from_table(table: Table, request: Request) -> Rollouts:
     if not table.names:
         raise ValueError("there are no episodes in it")
     layout = Layout(table, request)
+    if spelled := spelled_columns(layout, request):
+        return from_strings(layout, spelled, request)
     found = columns.candidates(table, layout.roles, layout.names, request)
     following = columns.following_columns(table, found.likely)
-    table.load(found.sure + found.unknown + found.rivals + following + layout.names)
+    needed = found.sure + found.unknown + found.rivals + following + layout.names
+    table.load(needed, optional=list(fact_columns(layout, found.sure)))
     if records := _record_columns(table, layout, found, request):
-        return _from_records(table, records, request)
+        episodes = _from_records(table, records, request)
+        return with_facts(episodes, table, fact_columns(layout, records), None, request)
 
     order, rows = layout.arranged(likely := _side_by_side(table, found.likely))
     if (rows.ends | rows.last).all() and len(order) > 1 and not found.given:
@@ -41,7 +47,9 @@ def from_table(table: Table, request: Request) -> Rollouts:
         if rows.following.shape != rows.states.shape:
             raise ValueError(f"{listed(following)} and {listed(names)} differ in width")
     widths = {name: table.numbers(name)[0].size for name in names}
-    return named(layout.cut(rows), _label(table, names, layout), widths, request)
+    cut = layout.cut(rows)
+    episodes = named(cut.episodes, _label(table, names, layout), widths, request)
+    return with_facts(episodes, table, fact_columns(layout, names), cut.rows, request)
 
 
 def _side_by_side(table: Table, names: list[str]) -> np.ndarray:

@@ -13,13 +13,15 @@ from temporal_vendi.core.episodes import (
     Trajectories,
     as_episodes,
     distinct_states,
+    pooled,
 )
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance
+from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance, embeds_frames
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
+from temporal_vendi.distances.spelling import StringDistance
 from temporal_vendi.distances.transitions import observed_graph
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.io.matching import columns_of, for_distance, in_order, remembering
@@ -81,12 +83,14 @@ def calibrate(
         The sigma, its two factors, and the distance that it goes with.
     """
     trajectories = for_distance(as_trajectories(trajectories), distance)
-    episodes, columns = as_episodes(trajectories), columns_of(trajectories)
+    episodes, columns = as_episodes(trajectories, embeds_frames(distance)), columns_of(trajectories)
     walks = in_order(walks, columns, "the walks", "the set of episodes")
-    walked = None if walks is None else as_episodes(walks)
+    walked = None if walks is None else as_episodes(walks, embeds_frames(distance))
     fitted = resolve_distance(distance, episodes, seed, Runtime(device, None, progress))
     if walked is not None and isinstance(distance, str) and not _covers(fitted, walked):
-        fitted = resolve_distance(distance, Episodes.pack([*episodes, *walked]), seed)
+        fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
+    if isinstance(fitted, StringDistance) and walked is not None:
+        fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
     if isinstance(distance, str):
         remembering(fitted, trajectories)
     calibration = _measure(episodes, fitted, walked, seed)

@@ -43,11 +43,27 @@ class Rescorer:
         method = self.method if len(aligned.episodes) > SAMPLE else "exact"
         return self._outcome(aligned, self.problem.sigma, method).value
 
+    def crowding(self) -> np.ndarray:
+        """(N,) each episode's sum of K^2 with all, estimated from a sample of them."""
+        aligned = self.problem.aligned()
+        similarities = Similarities(
+            aligned.kernel(self.problem.sigma, self.runtime), aligned.weights
+        )
+        index, mass = similarities.gak.index, similarities.mass
+        sample = np.sort(np.random.default_rng(self.problem.seed).permutation(len(mass))[:SAMPLE])
+        sums = np.zeros(len(mass))
+        for rows in np.array_split(np.arange(len(mass)), 1 + len(mass) // (16 * SAMPLE)):
+            others = similarities.between(rows, sample) * (rows[:, None] != sample)
+            sums[rows] = np.square(others) @ mass[sample]
+        return (mass + sums * len(mass) / len(sample))[index]
+
     def _outcome(self, aligned: Aligned, sigma: float, method: str) -> Outcome:
         gak = aligned.kernel(sigma, self.runtime)
         method = choose_method(len(gak), self.q) if method == "auto" else method
         rng = np.random.default_rng(self.problem.seed)
-        return replace(METHODS[method](Similarities(gak), self.q, rng), matrix=None)
+        return replace(
+            METHODS[method](Similarities(gak, aligned.weights), self.q, rng), matrix=None
+        )
 
 
 def unaligned(aligned: Aligned, labels: np.ndarray | None) -> float:

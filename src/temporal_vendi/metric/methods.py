@@ -24,12 +24,15 @@ _SAMPLE_PRECISION = 0.005
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """crowding: (M,) each distinct episode's sum of K^2 with all, if every pair was computed."""
+
     value: float
     overlap: Overlap
     warnings: list[str]
     details: list[str]
     error: float = 0.0
     matrix: np.ndarray | None = None
+    crowding: np.ndarray | None = None
 
 
 def choose_method(distinct: int, q: float) -> str:
@@ -41,17 +44,19 @@ def choose_method(distinct: int, q: float) -> str:
 
 
 def exact(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
-    counts = similarities.gak.counts
+    counts = similarities.mass
     limits.check_matrix_side(len(counts), "distinct episodes", 'use method="auto"')
     matrix = similarities.among(np.arange(len(counts)))
     values = eigenvalues(matrix, counts)
     notes = _notes(similarities, *spectrum_notes(values, q))
-    return Outcome(effective_number(values, q), matrix_overlap(matrix, counts), *notes, 0, matrix)
+    found = matrix_overlap(matrix, similarities.gak.index, similarities.weights)
+    crowding = np.einsum("ij,ij,j->i", matrix, matrix, counts)
+    return Outcome(effective_number(values, q), found, *notes, 0, matrix, crowding)
 
 
 def stream(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
     """At q = 2 the score is 1 / mean(K^2), which needs one tile at a time."""
-    counts = similarities.gak.counts.astype(np.float64)
+    counts = similarities.mass
     everything = np.arange(len(counts))
     squares, fourths = counts.copy(), float(counts @ counts)
     for rows, columns, block in similarities.lower_tiles(everything, everything):
@@ -64,25 +69,27 @@ def stream(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
         'clamping could only raise the score, and the method "exact" does it'
     )
     value = float(counts.sum() ** 2 / (counts @ squares))
-    return Outcome(value, overlap(squares, fourths, counts), *_notes(similarities, [warning]))
+    found = overlap(squares[similarities.gak.index], fourths, similarities.weights)
+    return Outcome(value, found, *_notes(similarities, [warning]), crowding=squares)
 
 
 def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
     """The mean of K^2 over the pairs within random groups of episodes, until it is precise."""
-    index = similarities.gak.index
+    index, weights = similarities.gak.index, similarities.weights
+    own = float(weights @ weights / weights.sum() ** 2)  # the mass of each episode with itself
     n, group_count = len(index), max(_FEWEST_GROUPS, len(index) // _GROUP)
     if n < 4 * _FEWEST_GROUPS:
         raise ValueError(f'method "sample" needs at least {4 * _FEWEST_GROUPS} episodes, not {n}')
     groups: list[Overlap] = []
     with similarities.gak.runtime.bar(n, "sampling pairs", "episode") as bar:
-        for members in np.array_split(index[rng.permutation(n)], group_count):
-            episodes, counts = np.unique(members, return_counts=True)
-            groups.append(matrix_overlap(similarities.among(episodes), counts))
+        for members in np.array_split(rng.permutation(n), group_count):
+            episodes, rows = np.unique(index[members], return_inverse=True)
+            groups.append(matrix_overlap(similarities.among(episodes), rows, weights[members]))
             bar.update(len(members))
             if len(groups) >= _FEWEST_GROUPS:
                 means = np.array([group.mean for group in groups])
                 mean, variance = float(means.mean()), float(means.var(ddof=1) / len(means))
-                theta = (1 + (n - 1) * mean) / n
+                theta = own + (1 - own) * mean
                 if math.sqrt(variance) <= _SAMPLE_PRECISION / 2 * theta:
                     break
     value = 1 / theta
@@ -97,6 +104,8 @@ def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
 
 
 def nystrom(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
+    if np.ptp(similarities.weights):
+        raise ValueError('method "nystrom" takes no unequal weights: use q=2, or fewer episodes')
     value, error, sample_overlap = approximate(similarities, q, rng)
     warning = (
         f"a Nystrom approximation, corrected on {sample_overlap.n:,} episodes, within about "

@@ -31,7 +31,7 @@ def approximate(
         raise ValueError(f'method "nystrom" needs at least {_FEWEST_EPISODES} episodes, not {n}')
     m = min(_MEASURED, n // 2) // 4 * 4
     drawn = index[rng.permutation(n)][:_ROWS]
-    measured, position, counts = np.unique(drawn[:m], return_inverse=True, return_counts=True)
+    measured, position = np.unique(drawn[:m], return_inverse=True)
     matrix = similarities.among(measured)
 
     features = _features(similarities, drawn)
@@ -52,7 +52,11 @@ def approximate(
 
     slices = [_log_score(part, q) for part in np.array_split(features, _SLICES)]
     chance = 2 * float(np.std(slices, ddof=1)) / math.sqrt(_SLICES)
-    return value, value * math.expm1(math.hypot(chance, growth / 2)), matrix_overlap(matrix, counts)
+    return (
+        value,
+        value * math.expm1(math.hypot(chance, growth / 2)),
+        matrix_overlap(matrix, position),
+    )
 
 
 def _features(similarities: Similarities, drawn: np.ndarray) -> np.ndarray:

@@ -6,19 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
+from temporal_vendi.analysis.drivers import driver_warnings
 from temporal_vendi.analysis.modes import Grouping
 from temporal_vendi.core.checks import check_band, check_choice, check_integer, check_positive
-from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
+from temporal_vendi.core.episodes import Episodes, Symbols, distinct_states, pooled
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.arrangement import Arrangement, Walled
+from temporal_vendi.distances.arrangement import Arrangement, PlanArrangement
 from temporal_vendi.distances.auto import AutoDistance
-from temporal_vendi.distances.base import Distance
+from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 from temporal_vendi.distances.landmarks import as_points
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
 from temporal_vendi.gak.engine import Gak
-from temporal_vendi.io.matching import remembering
-from temporal_vendi.io.rollouts import Rollouts
 from temporal_vendi.metric.calibration import calibrate
+from temporal_vendi.metric.subject import Subject
 from temporal_vendi.metric.timing import TIMINGS, at_even_pace
 
 _FOREIGN_SIGMA = 2  # a factor from the calibrated one
@@ -26,11 +26,12 @@ _FOREIGN_SIGMA = 2  # a factor from the calibrated one
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
-    """Episodes and a distance, as they go into the kernel."""
+    """Episodes, their (n,) weights and a distance, as they go into the kernel."""
 
     episodes: Episodes
     distance: Distance
     band: float | None
+    weights: np.ndarray
 
     def kernel(self, sigma: float, runtime: Runtime) -> Gak:
         return Gak(self.episodes, self.distance, sigma, self.band, runtime)
@@ -40,10 +41,10 @@ class Aligned:
 class Problem:
     """even_length: of every episode, when timing is ignored under a distance that was given.
 
-    notes: warnings from reading the episodes and from the arguments.
+    notes: warnings about the arguments.
     """
 
-    episodes: Episodes
+    subject: Subject
     distance: Distance
     sigma: float
     band: float | None
@@ -52,6 +53,10 @@ class Problem:
     even_length: int
     notes: list[str]
 
+    @property
+    def episodes(self) -> Episodes:
+        return self.subject.episodes
+
     def aligned(self, timing: str | None = None, most: int | None = None) -> Aligned:
         """All the episodes, or a sample that is the same for each timing."""
         timing, episodes = timing or self.timing, self.episodes
@@ -59,11 +64,12 @@ class Problem:
         if most is not None and most < len(episodes):
             picks = episodes.picks(most, self.seed)
             episodes = episodes.take(picks)
+        distance = self.distance
         if self.has_walls:
-            return Aligned(self._arrangement.states(timing, picks), Walled(), self.band)
-        if timing == "ignore":
-            episodes = at_even_pace(episodes, self.distance, self.even_length)
-        return Aligned(episodes, self.distance, self.band)
+            episodes, distance = self._arrangement.states(timing, picks), self._arrangement.distance
+        elif timing == "ignore":
+            episodes = at_even_pace(episodes, distance, self.even_length)
+        return Aligned(episodes, distance, self.band, self.subject.weights[picks])
 
     @property
     def has_walls(self) -> bool:
@@ -74,58 +80,67 @@ class Problem:
     def grouping(self) -> Grouping:
         if self.has_walls:
             return self._arrangement.grouping
-        return Grouping(as_points(self.episodes, self.distance), self.seed)
+        if not isinstance(self.episodes, Symbols):
+            return Grouping.of_points(as_points(self.episodes, self.distance), self.seed)
+        codes, ids = distinct_states(encode_episodes(self.episodes, self.distance).states)
+        table = symmetrised(self.distance, codes, codes)
+        return Grouping.of_plans(self.episodes.with_states(ids), self.seed, table)
 
     def warnings(self) -> list[str]:
-        if self.has_walls:
-            return self.notes + self._arrangement.warnings
-        return self.notes + self.distance.warnings(self.episodes)
+        own = (
+            self._arrangement.warnings if self.has_walls else self.distance.warnings(self.episodes)
+        )
+        return self.subject.notes + self.notes + own
+
+    def task_warnings(self, is_diverse: bool) -> list[str]:
+        """The signs that starts or goals, and not the agent, set the episodes apart."""
+        own = self._arrangement.task_warnings if self.has_walls else []
+        if not is_diverse:
+            return own
+        numbers = self.subject.numbers.tolist()
+        labels = {name: [own[k] for k in numbers] for name, own in self.subject.labels.items()}
+        return own + driver_warnings(*self.grouping.outline(), labels)
 
     @cached_property
-    def _arrangement(self) -> Arrangement:
+    def _arrangement(self) -> Arrangement | PlanArrangement:
         assert isinstance(self.distance, AutoDistance)
+        if isinstance(self.episodes, Symbols):
+            return PlanArrangement(self.episodes, self.seed)
         return Arrangement(self.episodes, self.distance, self.seed)
 
 
 def prepare_problems(
-    sets: Sequence[Trajectories],
+    subjects: Sequence[Subject],
     distance: DistanceLike,
     sigma: float | None,
     band: float | None,
     timing: str,
     seed: int,
-    notes: Sequence[list[str]],
     runtime: Runtime,
 ) -> list[Problem]:
-    """A problem for each set, with that set's `notes`. They share the distance and sigma."""
+    """A problem for each set. They share the distance and sigma."""
     check_band(band)
     check_choice("timing", timing, TIMINGS)
     check_integer("seed", seed, 0)
     if sigma is not None:
         check_positive("sigma", sigma)
-    parts = [as_episodes(episodes) for episodes in sets]
-    pooled = parts[0] if len(parts) == 1 else Episodes.pack([e for part in parts for e in part])
+    parts = [subject.episodes for subject in subjects]
+    together = pooled(parts)
     if isinstance(distance, str) and distance == "auto":
         resolved: Distance = AutoDistance.fit_sets(parts, seed)
     else:
-        resolved = resolve_distance(distance, pooled, seed, runtime)
+        resolved = resolve_distance(distance, together, seed, runtime)
     if isinstance(distance, str):
-        remembering(resolved, *sets)
+        resolved.columns = tuple(next(filter(None, (own.columns for own in subjects)), ()))
     if sigma is None:
-        sigma = resolved.sigma or calibrate(pooled, resolved, seed=seed).sigma
-    shared = []
+        sigma = resolved.sigma or calibrate(together, resolved, seed=seed).sigma
+    notes = []
     if isinstance(resolved, AutoDistance) and resolved.variance:
-        shared = _sigma_warnings(sigma, calibrate(pooled, resolved).sigma)
-    length = max(2, round(float(np.median(pooled.lengths))))
+        notes = _sigma_warnings(sigma, calibrate(together, resolved).sigma)
+    length = max(2, round(float(np.median(together.lengths))))
     return [
-        Problem(part, resolved, float(sigma), band, timing, seed, length, own + shared)
-        for part, own in zip(parts, notes, strict=True)
+        Problem(own, resolved, float(sigma), band, timing, seed, length, notes) for own in subjects
     ]
-
-
-def reading_warnings(trajectories: Trajectories) -> list[str]:
-    """Those that `load` or `collect` left on the episodes."""
-    return list(trajectories.warnings) if isinstance(trajectories, Rollouts) else []
 
 
 def _sigma_warnings(given: float, calibrated: float) -> list[str]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from temporal_vendi.analysis import explaining
 from temporal_vendi.analysis.modes import Mode
 from temporal_vendi.analysis.modes.separation import FEWEST
 from temporal_vendi.analysis.statistics import Overlap
@@ -18,16 +19,22 @@ from temporal_vendi.core.checks import check_positive
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.metric import diagnosis
 from temporal_vendi.metric.methods import Outcome
+from temporal_vendi.metric.subject import Subject
 from temporal_vendi.metric.timing import TIMINGS
+from temporal_vendi.reporting.tables import Row, Tables
+
+_DIVERSE = 1.25  # below this there is nothing for the task to drive
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(Tables):
     """What `score` returns. `float(result)` is its value.
+
+    With `groups`, the value, estimate, interval and behaviours are those within a group.
 
     Attributes:
         value: The Temporal Vendi Score of these episodes.
-        n: The number of episodes.
+        n: The number of episodes that were scored.
         q: The order of the Vendi score.
         sigma: The bandwidth that was used.
         band: The band that was used.
@@ -58,7 +65,7 @@ class Result:
 
     @cached_property
     def similarity(self) -> np.ndarray:
-        """(N, N) by Eq. 5, in the order given."""
+        """(N, N) by Eq. 5, between the episodes that were scored, in the order given."""
         limits.check_matrix_side(self.n, "episodes for a similarity matrix", "score a sample")
         return self._distinct_similarity()[np.ix_(self._index, self._index)]
 
@@ -77,20 +84,103 @@ class Result:
         """Whether more rollouts are needed."""
         return self._overlap.advice
 
-    @property
+    @cached_property
     def modes(self) -> list[Mode]:
         """The groups of episodes that are clearly apart, at any pace or phase; largest first."""
-        return self._rescorer.problem.grouping.modes
+        numbers, shares = self._subject.numbers, self._mode_shares
+        found = self._rescorer.problem.grouping.modes
+        return [
+            Mode(
+                float(shares[k]),
+                int(numbers[found[k].representative]),
+                numbers[found[k].episodes],
+                found[k].stability,
+                **self._quality(numbers[found[k].episodes]),
+            )
+            for k in self._mode_order
+        ]
 
     @property
     def behaviours(self) -> float:
         """The effective number of modes: one over the sum of their squared shares."""
-        return self._rescorer.problem.grouping.behaviours
+        return float(1 / np.square(self._mode_shares).sum())
+
+    @cached_property
+    def differences(self) -> list[str]:
+        """A sentence for each mode on when, and in which dimensions, it differs from the first."""
+        grouping, subject = self._rescorer.problem.grouping, self._subject
+        modes = [grouping.modes[k] for k in self._mode_order]
+        return explaining.differences(
+            subject.episodes,
+            [mode.episodes for mode in modes],
+            [mode.representative for mode in modes],
+            grouping.cyclic[self._mode_order],
+            subject.columns,
+        )
+
+    @cached_property
+    def agreement(self) -> dict[str, float]:
+        """For each label, the adjusted Rand index with the modes: 1 is the same, and 0 chance."""
+        pairs = [
+            (k, own) for k, mode in enumerate(self.pooled.modes) for own in mode.episodes.tolist()
+        ]
+        found = {}
+        for name, values in self._subject.labels.items():
+            labels = [values[own] for _, own in pairs]
+            if 1 < len(set(labels)) < len(labels):
+                found[name] = explaining.agreement([k for k, _ in pairs], labels)
+        return found
+
+    @cached_property
+    def novelty(self) -> np.ndarray:
+        """(N,) 1 for an episode like no other, 1 / m for one of m alike, and NaN if left out."""
+        known, weights = self._outcome.crowding, self._subject.weights
+        crowding = self._rescorer.crowding() if known is None else known[self._index]
+        novelty = np.full(self._subject.given, np.nan)
+        novelty[self._subject.numbers] = weights / weights.max() / crowding
+        return novelty
+
+    @property
+    def mean_return(self) -> float | None:
+        """That of all the given episodes, also those left out, if they record one."""
+        return self._quality(slice(None))["mean_return"]
+
+    @property
+    def success_rate(self) -> float | None:
+        """That of all the given episodes, also those left out, if they record it."""
+        return self._quality(slice(None))["success_rate"]
+
+    @property
+    def groups(self) -> dict[Any, Result]:
+        """With `groups`, each group's own result."""
+        return {}
+
+    @property
+    def pooled(self) -> Result:
+        """The result of all the groups together. Without `groups`, it is this one."""
+        return self
+
+    @property
+    def explained(self) -> float | None:
+        """With `groups`, the share of the pooled diversity that is between them.
+
+        It is 1 - log(value) / log(pooled.value).
+        """
+        return None
+
+    @cached_property
+    def _mode_shares(self) -> np.ndarray:
+        masses = np.bincount(self._rescorer.problem.grouping.labels, self._subject.weights)
+        return masses / masses.sum()
+
+    @property
+    def _mode_order(self) -> list[int]:
+        return np.argsort(-self._mode_shares, kind="stable").tolist()
 
     @property
     def behaviours_range(self) -> tuple[float, float]:
         """The fewest and most behaviours that are counted when these episodes are resampled."""
-        low, high = self._rescorer.problem.grouping.doubt
+        low, high = self._doubt
         return max(1.0, low * self.behaviours), high * self.behaviours
 
     @property
@@ -110,7 +200,7 @@ class Result:
         chosen = self.sigma * diagnosis.SIGMA_FACTORS if sigmas is None else list(sigmas)
         for sigma in chosen:
             check_positive("sigma", sigma)
-        values = [outcome.value for outcome in self._rescorer.over(chosen)]
+        values = [outcome.value for outcome in self._over(chosen, diagnosis.SAMPLE)]
         return diagnosis.Profile(np.array(chosen, float), np.array(values))
 
     def to_dict(self) -> dict[str, Any]:
@@ -131,20 +221,83 @@ class Result:
             "details": self.details,
             "behaviours": self.behaviours,
             "behaviours_range": list(self.behaviours_range),
-            "modes": [vars(mode) | {"episodes": mode.episodes.tolist()} for mode in self.modes],
+            "modes": [_mode_dict(mode) for mode in self.modes],
+            "differences": self.differences,
+            "agreement": self.agreement,
+            "mean_return": self.mean_return,
+            "success_rate": self.success_rate,
+            "left_out": self._subject.given - self.n,
+            "pooled": finite_or_none(self.pooled.value),
+            "explained": self.explained,
+            "groups": [for_json(row) for row in self._group_rows()],
         }
+
+    def _tables(self) -> dict[str, Callable[[], list[Row]]]:
+        return {"sets": lambda: [self._row()], "modes": self._mode_rows, "groups": self._group_rows}
+
+    def _row(self) -> Row:
+        return {
+            "episodes": self.n,
+            "behaviours": self.behaviours,
+            "tvs": self.value,
+            "estimate": self.estimate,
+            "low": self.interval[0],
+            "high": self.interval[1],
+            "pooled": self.pooled.value if self.groups else None,
+            "explained": self.explained,
+            "mean_return": self.mean_return,
+            "success_rate": self.success_rate,
+        }
+
+    def _mode_rows(self) -> list[Row]:
+        return [
+            {"mode": number, **_mode_dict(mode), "episodes": len(mode.episodes)}
+            for number, mode in enumerate(self.modes, 1)
+        ]
+
+    def _group_rows(self) -> list[Row]:
+        return [
+            {"group": str(name), **part._row(), **part._quality(part._subject.numbers)}
+            for name, part in self.groups.items()
+        ]
+
+    @property
+    def _subject(self) -> Subject:
+        return self._rescorer.problem.subject
+
+    @property
+    def _doubt(self) -> tuple[float, float]:
+        return self._rescorer.problem.grouping.doubt
+
+    def _quality(self, chosen: np.ndarray | slice) -> dict[str, float | None]:
+        facts = {"mean_return": self._subject.returns, "success_rate": self._subject.success}
+        return {
+            k: None if v is None else finite_or_none(v[chosen].mean()) for k, v in facts.items()
+        }
+
+    def _over(self, sigmas: Sequence[float] | np.ndarray, most: int) -> list[Outcome]:
+        return self._rescorer.over(sigmas, most)
+
+    def _with_timing(self, timing: str, most: int) -> float:
+        return self._rescorer.with_timing(timing, most)
+
+    def _task_warnings(self) -> list[str]:
+        try:
+            routes = self._by_timing["ignore"] if self.timing == "keep" else self.value
+        except ValueError:  # the details say why
+            routes = self.value
+        return self._rescorer.problem.task_warnings(max(routes, self.behaviours) >= _DIVERSE)
 
     @cached_property
     def _overlap(self) -> Overlap:
-        problem = self._rescorer.problem
-        doubt = problem.grouping.doubt if problem.has_walls else (1.0, 1.0)
+        doubt = self._doubt if self._rescorer.problem.has_walls else (1.0, 1.0)
         return replace(self._outcome.overlap, doubt=doubt)
 
     @cached_property
     def _by_timing(self) -> dict[str, float]:
         """The score with and without pace, of a sample if there are many episodes."""
         known = {self.timing: self.value} if self.n <= diagnosis.SAMPLE else {}
-        return {t: known.get(t) or self._rescorer.with_timing(t, diagnosis.SAMPLE) for t in TIMINGS}
+        return {t: known.get(t) or self._with_timing(t, diagnosis.SAMPLE) for t in TIMINGS}
 
     @cached_property
     def _pace_notes(self) -> tuple[list[str], list[str]]:
@@ -158,7 +311,7 @@ class Result:
 
     @cached_property
     def _warnings(self) -> list[str]:
-        found = self._rescorer.problem.warnings() + self._pace_notes[0]
+        found = self._rescorer.problem.warnings() + self._task_warnings() + self._pace_notes[0]
         if self.n >= FEWEST:  # the advice already asks for more than that
             found += diagnosis.unsure_warnings(*self.behaviours_range, self._default_routes_score())
         return list(dict.fromkeys(found + vars(self)["_given_warnings"]))
@@ -183,6 +336,15 @@ Result.warnings = property(  # type: ignore[assignment]
     lambda result: result._warnings,
     lambda result, given: vars(result).update(_given_warnings=given),
 )
+
+
+def _mode_dict(mode: Mode) -> dict[str, Any]:
+    group = None if mode.group is None else str(mode.group)
+    return vars(mode) | {"episodes": mode.episodes.tolist(), "group": group}
+
+
+def for_json(row: Row) -> Row:
+    return {k: finite_or_none(v) if isinstance(v, float) else v for k, v in row.items()}
 
 
 def finite_or_none(value: float) -> float | None:

@@ -1,5 +1,8 @@
 """The Temporal Vendi Score of a set of episodes."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from temporal_vendi.core import limits
@@ -9,12 +12,12 @@ from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.gak.engine import select_backend
 from temporal_vendi.gak.matrices import Similarities, log_matrix
-from temporal_vendi.io.load import as_trajectories
-from temporal_vendi.io.matching import for_distance
 from temporal_vendi.metric.diagnosis import Rescorer, unaligned
+from temporal_vendi.metric.grouped import solve_groups
 from temporal_vendi.metric.methods import METHODS, choose_method
-from temporal_vendi.metric.problem import Problem, prepare_problems, reading_warnings
+from temporal_vendi.metric.problem import Problem, prepare_problems
 from temporal_vendi.metric.result import Result
+from temporal_vendi.metric.subject import Choice, Encoder, PerEpisode, subjects
 
 
 def score(
@@ -24,6 +27,12 @@ def score(
     band: float | None = 0.2,
     q: float = 2,
     *,
+    groups: PerEpisode = None,
+    weights: PerEpisode = None,
+    successes_only: bool = False,
+    min_return: float | None = None,
+    include: str | Sequence[str] = (),
+    encoder: Encoder | None = None,
     timing: str = "keep",
     method: str = "auto",
     seed: int = 0,
@@ -34,13 +43,23 @@ def score(
     """Measure how many really different things the episodes do.
 
     Args:
-        trajectories: Episodes of any lengths, each (T,) integer state ids or (T, d) states.
+        trajectories: Episodes of any lengths, each (T, d) states, (T,) integer state ids, a list
+            of strings, or (T, H, W[, C]) frames.
         distance: "auto", "graph", "euclidean", "quasimetric", an (S, S) table indexed by state
             id, a `Distance`, or a function from (n, ...) and (m, ...) states to (n, m) distances.
+            For strings it may also be a function of two strings.
         sigma: The kernel's bandwidth. When left out, it is the one saved with the distance, or
             else that of `calibrate`.
         band: The Sakoe-Chiba band, as a share of the longer episode. None allows every alignment.
         q: The order of the Vendi score, from 0 to inf. Lower orders weigh rare behaviours more.
+        groups: Each episode's start, goal or layout, or the name of the label that holds it. The
+            result is then the diversity within a group.
+        weights: Each episode's share of the mass, where 0 leaves it out. Or "success", "return"
+            or the name of a label.
+        successes_only: Whether to leave out the episodes that failed.
+        min_return: Leaves out the episodes whose return is lower.
+        include: "actions", "rewards" or both, to make them part of the state.
+        encoder: A function from one episode's T states, such as frames, to (T, d) features.
         timing: "keep" is the paper's metric. "ignore" compares routes whatever their pace.
         method: "exact", "stream" or "sample" (both for q = 2), or "nystrom". "auto" chooses by
             the number of episodes.
@@ -53,11 +72,9 @@ def score(
         The score, with its modes, interval and warnings.
     """
     runtime = checked_runtime(q, method, device, threads, progress)
-    trajectories = for_distance(as_trajectories(trajectories), distance)
-    notes = [reading_warnings(trajectories)]
-    (problem,) = prepare_problems(
-        [trajectories], distance, sigma, band, timing, seed, notes, runtime
-    )
+    choice = Choice(groups, weights, successes_only, min_return)
+    chosen = subjects({"": trajectories}, distance, [choice], include, encoder)
+    (problem,) = prepare_problems(chosen, distance, sigma, band, timing, seed, runtime)
     return solve(problem, q, method, runtime)
 
 
@@ -90,10 +107,8 @@ def log_gak(
         (N, N) logarithms of the kernel, which are -inf where a pair has no alignment.
     """
     runtime = Runtime(device, threads, progress)
-    trajectories = for_distance(as_trajectories(trajectories), distance)
-    (problem,) = prepare_problems(
-        [trajectories], distance, sigma, band, timing, seed, [[]], runtime
-    )
+    chosen = subjects({"": trajectories}, distance)
+    (problem,) = prepare_problems(chosen, distance, sigma, band, timing, seed, runtime)
     limits.check_matrix_side(len(problem.episodes), "episodes for a matrix", "pass a sample")
     gak = problem.aligned().kernel(problem.sigma, runtime)
     return log_matrix(gak)[np.ix_(gak.index, gak.index)]
@@ -113,10 +128,14 @@ def checked_runtime(
 
 
 def solve(problem: Problem, q: float, method: str, runtime: Runtime) -> Result:
+    if problem.subject.groups is not None:
+        return solve_groups(problem, partial(solve, q=q, method=method, runtime=runtime))
     aligned = problem.aligned()
     gak = aligned.kernel(problem.sigma, runtime)
     chosen = choose_method(len(gak), q) if method == "auto" else method
-    outcome = METHODS[chosen](Similarities(gak), q, np.random.default_rng(problem.seed))
+    outcome = METHODS[chosen](
+        Similarities(gak, aligned.weights), q, np.random.default_rng(problem.seed)
+    )
     return Result(
         value=outcome.value,
         n=len(problem.episodes),

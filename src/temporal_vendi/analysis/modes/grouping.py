@@ -1,12 +1,14 @@
 """From episodes to modes, and how sure they are."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
-from temporal_vendi.analysis.modes.signatures import Signatures, describe
-from temporal_vendi.analysis.modes.views import views
+from temporal_vendi.analysis.modes.plans import describe_plans
+from temporal_vendi.analysis.modes.views import Description, describe_motion
 from temporal_vendi.core.clustering import nearest
 from temporal_vendi.core.episodes import Episodes
 
@@ -22,17 +24,23 @@ class Mode:
     """One behaviour: a group of episodes that is clearly apart from the others.
 
     Attributes:
-        share: Its share of all the episodes.
+        share: Its share of all the episodes, or of their weights.
         representative: The index of the episode that is most like the group's others.
         episodes: The indices of all its episodes.
         stability: From 0 to 1, how much of the mode is found again when episodes are left out and
             the test is made stricter or looser.
+        mean_return: That of its episodes, if they record one.
+        success_rate: The share of its episodes that succeeded, if they record that.
+        group: The group that it is in, if `score` was given groups.
     """
 
     share: float
     representative: int
     episodes: np.ndarray = field(repr=False)
     stability: float = float("nan")
+    mean_return: float | None = None
+    success_rate: float | None = None
+    group: Any = None
 
 
 def _effective_count(labels: np.ndarray) -> float:
@@ -40,38 +48,53 @@ def _effective_count(labels: np.ndarray) -> float:
 
 
 class Grouping:
-    """The modes of N episodes of points.
+    """The modes of N episodes.
 
     labels: (N,) each episode's mode, from the largest. cyclic: bool, whether each mode is a gait.
     """
 
-    def __init__(
-        self, points: Episodes, seed: int, positions: int | None = None, walking: bool = False
-    ) -> None:
+    @classmethod
+    def of_points(
+        cls, points: Episodes, seed: int, positions: int | None = None, walking: bool = False
+    ) -> Self:
         """`positions` and `walking` are as in `Chart`. By default a path has every coordinate."""
+        width = positions or points.states.shape[1]
+        return cls(points, partial(describe_motion, positions=width, walking=walking), seed)
+
+    @classmethod
+    def of_plans(cls, ids: Episodes, seed: int, table: np.ndarray | None = None) -> Self:
+        return cls(ids, partial(describe_plans, table=table), seed)
+
+    def __init__(
+        self, episodes: Episodes, describe: Callable[[list[np.ndarray]], Description], seed: int
+    ) -> None:
         self._seed = seed
-        order = points.fixed_order()
+        order = episodes.fixed_order()
         self._rank = np.argsort(order)
         # Everything inside is in that order, so that the order given changes nothing.
-        self._signatures = describe([points[k] for k in order], positions or points.states.shape[1])
-        self._sample = _sample(self._signatures, np.random.default_rng(seed))
-        self._views = views(self._signatures, self._sample, walking)
-        others = np.setdiff1d(np.arange(len(points)), self._sample)
+        self._description = describe([episodes[k] for k in order])
+        self._sample = _sample(self._description.features, np.random.default_rng(seed))
+        self._views = self._description.views(self._sample)
+        others = np.setdiff1d(np.arange(len(episodes)), self._sample)
         labels = self._labels(np.arange(len(self._sample)), others, 1.0)[self._rank]
         _, first, sizes = np.unique(labels, return_index=True, return_counts=True)
         self.labels = np.argsort(np.lexsort((first, -sizes)))[labels]
         self._sampled = order[self._sample]
-        cycles = np.bincount(self.labels, self._signatures.cyclic[self._rank])
-        self.cyclic = walking | (2 * cycles > np.bincount(self.labels))
-
-    @property
-    def behaviours(self) -> float:
-        return _effective_count(self.labels)
+        cycles = np.bincount(self.labels, self._description.cyclic[self._rank])
+        self.cyclic = 2 * cycles > np.bincount(self.labels)
 
     @property
     def rhythms(self) -> np.ndarray:
         """(N, m): see `Signatures`."""
-        return self._signatures.rhythms[self._rank]
+        assert self._description.rhythms is not None
+        return self._description.rhythms[self._rank]
+
+    def outline(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """(N, m) features of the episodes, and (N, d) their starts unless those are phases."""
+        features, starts = self._description.features, self._description.starts
+        if self.cyclic[self.labels].mean() > 0.5:
+            return features[1][self._rank], None
+        return features[0][self._rank], None if starts is None else starts[self._rank]
 
     @cached_property
     def modes(self) -> list[Mode]:
@@ -128,14 +151,14 @@ def _best_match(mode: np.ndarray, labels: np.ndarray) -> float:
     return float((shared / (sizes + mode.sum() - shared)).max())
 
 
-def _sample(signatures: Signatures, rng: np.random.Generator) -> np.ndarray:
+def _sample(views: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """Random episodes, and then those that lie much farther from them than most do."""
-    count = len(signatures.paths)
+    count = len(views[0])
     size = int(np.clip(count // 4, *_SAMPLE))
     if count <= size + _STRAYS:
         return np.arange(count)
     sample = rng.choice(count, size, replace=False)
-    for features in (signatures.paths.reshape(count, -1), signatures.gaits):
+    for features in views:
         closest = sample[nearest(features, features[sample])]
         gaps = np.linalg.norm(features - features[closest], axis=1)
         gaps[sample] = 0

@@ -1,6 +1,6 @@
 """The two ways to compare episodes, by path and by gait, and the groups that each separates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -9,7 +9,7 @@ import numpy as np
 
 from temporal_vendi.analysis.modes.curves import warped_gaps
 from temporal_vendi.analysis.modes.separation import FEWEST, apart
-from temporal_vendi.analysis.modes.signatures import Signatures
+from temporal_vendi.analysis.modes.signatures import Signatures, describe
 from temporal_vendi.core.clustering import nearest
 
 _GAIT_FLOOR = 0.1  # about a tenth more amplitude
@@ -95,12 +95,40 @@ class View:
         )
 
 
-def views(signatures: Signatures, sample: np.ndarray, walking: bool) -> tuple[View, View]:
+@dataclass(frozen=True, eq=False)
+class Description:
+    """What modes are found from. Each array has a row for each of N episodes.
+
+    features: (N, m) for each view. cyclic: bool, which then picks the second view.
+    views: those of a sample. rhythms: see `Signatures`. starts: on the scale of the first features.
+    """
+
+    features: list[np.ndarray]
+    cyclic: np.ndarray
+    views: Callable[[np.ndarray], Sequence[View]]
+    rhythms: np.ndarray | None = None
+    starts: np.ndarray | None = None
+
+
+def describe_motion(points: list[np.ndarray], positions: int, walking: bool) -> Description:
+    """Each episode is (T, d) coordinates. `positions` and `walking` are as in `Chart`."""
+    signatures = describe(points, positions)
+    paths = signatures.paths
+    return Description(
+        [paths.reshape(len(paths), -1), signatures.gaits],
+        signatures.cyclic | walking,
+        partial(_views, signatures, walking),
+        signatures.rhythms,
+        np.array([episode[0, :positions] for episode in points]) * np.sqrt(paths.shape[1]),
+    )
+
+
+def _views(signatures: Signatures, walking: bool, sample: np.ndarray) -> tuple[View, View]:
     """The path view and the gait view of the episodes at `sample`. Walking shows in both."""
     paths, gaits = signatures.paths, signatures.gaits
     extents, cyclic = signatures.extents[sample], signatures.cyclic[sample]
     by_path, by_gait = partial(warped_gaps, paths), partial(_straight_gaps, gaits)
-    path_gaps = _all_gaps(by_path, sample)
+    path_gaps = all_gaps(by_path, sample)
     neighbour = (path_gaps + np.diag(np.full(len(sample), np.inf))).min(axis=1)
     return (
         View(
@@ -113,7 +141,7 @@ def views(signatures: Signatures, sample: np.ndarray, walking: bool) -> tuple[Vi
             measure=by_path,
         ),
         View(
-            gaps=_all_gaps(by_gait, sample),
+            gaps=all_gaps(by_gait, sample),
             floors=np.clip(_WOBBLES * signatures.wobbles[sample], _GAIT_FLOOR, _PLAIN),
             sizes=np.full(len(sample), _PLAIN),
             blind=~(cyclic | walking) & (neighbour <= _RETRACED * extents),
@@ -132,7 +160,7 @@ def _straight_gaps(features: np.ndarray, first: np.ndarray, second: np.ndarray) 
     return gaps
 
 
-def _all_gaps(measure: Measure, sample: np.ndarray) -> np.ndarray:
+def all_gaps(measure: Measure, sample: np.ndarray) -> np.ndarray:
     gaps, (rows, columns) = np.zeros((len(sample),) * 2), np.tril_indices(len(sample), -1)
     gaps[rows, columns] = measure(sample[rows], sample[columns])
     return gaps + gaps.T

@@ -1,0 +1,257 @@
+"""Training methods compared across seeds, each of which is one observation."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.analysis.comparison import by_name, shared_problems
+from temporal_vendi.analysis.statistics import holm, student_quantile
+from temporal_vendi.core.episodes import Trajectories
+from temporal_vendi.distances.resolve import DistanceLike
+from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.metric.result import Result, for_json
+from temporal_vendi.metric.scoring import checked_runtime, solve
+from temporal_vendi.metric.subject import Choice, Encoder, subjects
+from temporal_vendi.reporting.tables import Row, Tables
+
+Runs = Sequence[Trajectories] | Mapping[Any, Trajectories]
+
+_FEWEST_SEEDS = 3
+_RESOLUTION = 0.01  # of a score: seeds that agree more closely do so by chance
+_SMALL_SAMPLE = 0.1  # the share by which few episodes may lower a score without a warning
+_WIDEST_STATE = 4  # a 2-D array of whole numbers that is no wider is one episode
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """One method's scores over its training seeds.
+
+    Attributes:
+        name: The method's name.
+        seeds: Each seed's name, or its place in the list.
+        runs: Each seed's result, in the same order.
+    """
+
+    name: str
+    seeds: list[Any]
+    runs: list[Result]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Each seed's TVS."""
+        return np.array([run.value for run in self.runs])
+
+    @property
+    def mean(self) -> float:
+        """The mean TVS over the seeds."""
+        return float(self.scores.mean())
+
+    @property
+    def iqm(self) -> float:
+        """The interquartile mean, which leaves out the highest and lowest quarter of the seeds."""
+        cut = len(self.runs) // 4
+        return float(np.sort(self.scores)[cut : len(self.runs) - cut].mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """A 95% Student interval for the mean over all the seeds that could be trained."""
+        count = len(self.runs)
+        reach = student_quantile(count - 1) * math.sqrt(_variance(self.scores) / count)
+        return max(1.0, self.mean - reach), self.mean + reach
+
+    def _row(self) -> Row:
+        row = {"method": self.name, "seeds": len(self.runs), "tvs": self.mean}
+        row |= {"low": self.interval[0], "high": self.interval[1], "iqm": self.iqm}
+        for name in ("behaviours", "mean_return", "success_rate"):
+            values = [getattr(run, name) for run in self.runs]
+            row[name] = None if None in values else float(np.mean(values))
+        return row
+
+
+@dataclass(frozen=True)
+class MethodPair:
+    """The test of whether two methods are equally diverse, with training seeds as the unit.
+
+    Attributes:
+        a: The first method's name.
+        b: The second method's name.
+        difference: The first method's mean TVS minus the second's.
+        improvement: The probability that a seed of the first scores above a seed of the second.
+        p_value: Two-sided. It is the larger of Student's and Welch's.
+        p_adjusted: The same after Holm's correction over all pairs.
+    """
+
+    a: str
+    b: str
+    difference: float
+    improvement: float
+    p_value: float
+    p_adjusted: float
+
+
+@dataclass(frozen=True, eq=False)
+class MethodComparison(Tables):
+    """What `compare_methods` returns.
+
+    Attributes:
+        methods: Each method's scores, in the order given.
+        pairs: A test for each pair of methods.
+    """
+
+    methods: list[Method]
+    pairs: list[MethodPair]
+
+    @property
+    def names(self) -> list[str]:
+        """The methods' names, in the order given."""
+        return [method.name for method in self.methods]
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What may make the comparison mislead, with the first warning of each method's runs."""
+        found, runs = [], [run for method in self.methods for run in method.runs]
+        sizes = [np.median([run.n for run in method.runs]) for method in self.methods]
+        highest = max(run.value for run in runs)
+        if (highest - 1) * (1 / min(sizes) - 1 / max(sizes)) > _SMALL_SAMPLE:
+            found.append(
+                f"the methods have from {min(sizes):g} to {max(sizes):g} episodes a seed, and "
+                "fewer episodes score lower: score as many of each"
+            )
+        for method in self.methods:
+            if warned := [
+                (s, r) for s, r in zip(method.seeds, method.runs, strict=True) if r.warnings
+            ]:
+                found.append(
+                    f"{len(warned)} of the {len(method.runs)} seeds of {method.name} have "
+                    f"warnings, such as seed {warned[0][0]}: {warned[0][1].warnings[0]}"
+                )
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `methods`, `seeds`, `pairs` and `warnings` as plain values for strict JSON."""
+        tables = {name: list(map(for_json, rows())) for name, rows in self._tables().items()}
+        return tables | {"sigma": self.methods[0].runs[0].sigma, "warnings": self.warnings}
+
+    def _tables(self) -> dict[str, Callable[[], list[Row]]]:
+        return {
+            "methods": lambda: [method._row() for method in self.methods],
+            "seeds": lambda: [
+                {"method": method.name, "seed": str(seed), **run._row()}
+                for method in self.methods
+                for seed, run in zip(method.seeds, method.runs, strict=True)
+            ],
+            "pairs": lambda: list(map(vars, self.pairs)),
+        }
+
+
+def compare_methods(
+    methods: Mapping[str, Runs],
+    distance: DistanceLike = "auto",
+    sigma: float | None = None,
+    band: float | None = 0.2,
+    q: float = 2,
+    *,
+    groups: Any = None,
+    weights: Any = None,
+    successes_only: bool = False,
+    min_return: float | None = None,
+    include: str | Sequence[str] = (),
+    encoder: Encoder | None = None,
+    timing: str = "keep",
+    method: str = "auto",
+    seed: int = 0,
+    device: str = "cpu",
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> MethodComparison:
+    """Score each training seed of each method on one scale, and test the methods across seeds.
+
+    Args:
+        methods: By name, a set of episodes for each seed, in a list or a dict. Each method needs
+            three seeds or more.
+        distance: As in `score`. A named one is fitted on all the sets.
+        sigma: As in `score`. It is calibrated on all the sets.
+        band: As in `score`.
+        q: As in `score`.
+        groups: A label's name, or by method and seed what `score` takes.
+        weights: Likewise.
+        successes_only: As in `score`.
+        min_return: As in `score`.
+        include: As in `score`.
+        encoder: As in `score`.
+        timing: As in `score`.
+        method: As in `score`.
+        seed: As in `score`.
+        device: As in `score`.
+        threads: As in `score`.
+        progress: As in `score`.
+
+    Returns:
+        Each method's mean and interval, and a test for each pair.
+    """
+    runtime = checked_runtime(q, method, device, threads, progress)
+    if not isinstance(methods, Mapping) or len(methods) < 2:
+        raise ValueError("a comparison of methods needs a dict of at least two, by name")
+    seeds = {name: _seeds(name, runs) for name, runs in methods.items()}
+    sets: dict[str, Trajectories] = {}
+    choices: list[Choice] = []
+    by_method = by_name(groups, seeds, "groups"), by_name(weights, seeds, "weights")
+    for (name, runs), own_groups, own_weights in zip(seeds.items(), *by_method, strict=True):
+        sets |= {f"{name}, seed {key!r}": episodes for key, episodes in runs.items()}
+        own = zip(
+            by_name(own_groups, runs, "groups"), by_name(own_weights, runs, "weights"), strict=True
+        )
+        choices += [Choice(*pair, successes_only, min_return) for pair in own]
+    parts = dict(zip(sets, subjects(sets, distance, choices, include, encoder), strict=True))
+    problems = iter(shared_problems(parts, distance, sigma, band, timing, seed, runtime))
+    scored = [
+        Method(str(name), list(runs), [solve(next(problems), q, method, runtime) for _ in runs])
+        for name, runs in seeds.items()
+    ]
+    both = list(combinations(scored, 2))
+    p_values = [seed_test(a.scores, b.scores) for a, b in both]
+    pairs = [
+        MethodPair(a.name, b.name, a.mean - b.mean, _improvement(a.scores, b.scores), p, adjusted)
+        for (a, b), p, adjusted in zip(both, p_values, holm(p_values), strict=True)
+    ]
+    return MethodComparison(scored, pairs)
+
+
+def _seeds(name: str, runs: Runs) -> dict[Any, Trajectories]:
+    found = dict(runs) if isinstance(runs, Mapping) else dict(enumerate(runs))
+    if isinstance(runs, Rollouts) or any(map(_is_one_episode, found.values())):
+        raise ValueError(
+            f"{name} is one set of episodes, and must be a list with a set for each training seed: "
+            'a label divides them, as in episodes.split("seed")'
+        )
+    if len(found) < _FEWEST_SEEDS:
+        raise ValueError(f"{name}: a test across seeds needs {_FEWEST_SEEDS}, not {len(found)}")
+    return found
+
+
+def _is_one_episode(run: Any) -> bool:
+    if not isinstance(run, np.ndarray) or run.ndim != 2:
+        return False
+    return run.dtype.kind == "f" or run.shape[1] <= _WIDEST_STATE
+
+
+def _variance(scores: np.ndarray) -> float:
+    return max(float(scores.var(ddof=1)), (_RESOLUTION * float(scores.mean())) ** 2)
+
+
+def seed_test(a: np.ndarray, b: np.ndarray) -> float:
+    """Welch's test alone is too bold when a few seeds happen to find as many behaviours each."""
+    from scipy.stats import ttest_ind_from_stats
+
+    samples = [value for own in (a, b) for value in (own.mean(), _variance(own) ** 0.5, len(own))]
+    return max(float(ttest_ind_from_stats(*samples, equal_var=equal).pvalue) for equal in (0, 1))
+
+
+def _improvement(a: np.ndarray, b: np.ndarray) -> float:
+    """Ties count as a half."""
+    return float((1 + np.sign(np.round(a[:, None] - b, 9)).mean()) / 2)
