@@ -77,6 +77,9 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/coverage_rates.py
 	$(BIN)/python benchmarks/counting.py
+	$(BIN)/python benchmarks/study_statistics.py
+	$(BIN)/python benchmarks/curation.py
+	$(BIN)/python benchmarks/pixels.py
 
 test-slurm: $(INSTALLED)
 	bash tests/slurm/run.sh

@@ -1,27 +1,15 @@
-import json
+import io
 import re
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
-from support import ROOT, route, routes
+from support import ROOT, assert_episodes, route, routes, table_of
 
 import temporal_vendi as tv
-from temporal_vendi.cli import main
 
 EXAMPLE = ROOT / "examples/rollouts.csv"
-
-
-@pytest.fixture
-def tvs(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        assert main(list(map(str, arguments))) == status
-        out, err = capsys.readouterr()
-        return err if status else json.loads(out) if "--json" in arguments else out
-
-    return run
 
 
 def test_score_agrees_with_the_library(tvs):
@@ -100,3 +88,43 @@ def test_bad_input_exits_2_with_one_line(tvs, arguments, cause):
 def test_a_missing_extra_is_named(tvs, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     assert '".[quasimetric]"' in tvs("score", EXAMPLE, "--distance", "quasimetric", status=2)
+
+
+def labelled_table(path, ways=(1, 2), seed=0):
+    """For each goal, 12 episodes that take so many routes. Those of route 1 fail."""
+    episodes = [e for count in ways for e in routes(count, 12, seed=seed)]
+    table = table_of(episodes)
+    table["goal"] = np.array(["left", "right"])[table.episode // 12]
+    table["success"] = (table.episode % np.array(ways)[table.episode // 12] != 1).astype(int)
+    table.to_csv(path, index=False)
+
+
+def test_groups_and_filters(tvs):
+    labelled_table("a.csv")
+    printed = tvs("score", "a.csv", "--groups", "goal", "--json")
+    assert [(g["group"], g["behaviours"]) for g in printed["groups"]] == [("left", 1), ("right", 2)]
+    for option in (["--successes"], ["--weights", "success"]):
+        printed = tvs("score", "a.csv", *option, "--json")
+        assert (printed["n"], printed["behaviours"], printed["success_rate"]) == (18, 1, 0.75)
+    printed = tvs("score", "a.csv", "--where", "goal=right", "--json")
+    assert sorted(mode["episodes"][0] for mode in printed["modes"]) == [12, 13]
+    assert "left" in tvs("score", "a.csv", "--where", "goal=rihgt", status=2)
+    table = tvs("score", "a.csv", "--groups", "goal", "--table", "csv", "--rows", "groups")
+    assert pd.read_csv(io.StringIO(table)).group.tolist() == ["left", "right"]
+
+
+def test_methods_are_compared_by_their_files(tvs):
+    for seed in range(3):
+        labelled_table(f"one_{seed}.csv", (1, 1), seed)
+        labelled_table(f"two_{seed}.csv", (2, 2), seed)
+    printed = tvs("compare-methods", "one=one_*.csv", "two=two_*.csv", "--json")
+    assert [method["tvs"] for method in printed["methods"]] == pytest.approx([1, 2], rel=0.03)
+    assert printed["pairs"][0]["p_value"] < 0.01
+    assert "tow_*.csv" in tvs("compare-methods", "one=one_*.csv", "two=tow_*.csv", status=2)
+
+
+def test_select_saves_its_picks(tvs):
+    printed = tvs("select", EXAMPLE, "-n", 3, "-o", "picked.npz", "--json")
+    assert sorted(printed["modes"]) == [1, 2, 3]
+    assert printed["episodes"] == tv.select(tv.load(EXAMPLE), 3).tolist()
+    assert_episodes(tv.load("picked.npz"), tv.load(EXAMPLE).take(printed["episodes"]))

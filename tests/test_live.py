@@ -1,13 +1,17 @@
+from contextlib import closing
+
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
+from gymnasium.wrappers import FrameStackObservation, NormalizeObservation, NormalizeReward
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 import temporal_vendi as tv
+from temporal_vendi.io.environments import make
 from temporal_vendi.sb3 import TVSCallback
 
 
@@ -149,17 +153,109 @@ def test_the_callback_changes_no_algorithms_training(algorithm, discrete, option
     np.testing.assert_array_equal(first, second)
 
 
-def test_the_callback_checks_its_set_up_before_training():
-    def stacked():
-        return VecFrameStack(VecNormalize(DummyVecEnv([Echo])), 2)
+def stacked():
+    return VecFrameStack(VecNormalize(DummyVecEnv([Echo])), 2)
 
+
+def test_the_callback_checks_its_set_up_before_training():
     shared = Echo()
     for training, own, cause in [
         (shared, shared, "an environment of its own"),
-        (stacked(), stacked(), "outermost"),
-        (stacked(), VecFrameStack(DummyVecEnv([Echo]), 2), "outermost"),
+        (stacked(), VecFrameStack(DummyVecEnv([Echo]), 2), "in the same place"),
+        (VecFrameStack(DummyVecEnv([Echo]), 2), Echo(), "frame stack"),
+        (NormalizeObservation(Echo()), Echo(), "must wrap both"),
     ]:
         model = PPO("MlpPolicy", training)
         with pytest.raises(ValueError, match=cause):
             model.learn(100, TVSCallback(own))
         assert model.num_timesteps == 0
+
+
+class Screen(Echo):
+    observation_space = gymnasium.spaces.Box(0, 255, (36, 36, 3), np.uint8)
+
+    def reset(self, **options):
+        return self.drawn(super().reset(**options)[0]), {}
+
+    def step(self, action):
+        state, *rest = super().step(action)
+        return self.drawn(state), *rest
+
+    def drawn(self, state):
+        frame = np.zeros((36, 36, 3), np.uint8)
+        frame[int(8 * state[0]), int(12 * state[1]), 0] = 255
+        return frame
+
+
+@pytest.mark.parametrize(
+    ("policy", "make"),
+    [
+        ("MlpPolicy", stacked),
+        ("CnnPolicy", Screen),
+        ("MlpPolicy", lambda: NormalizeObservation(Echo())),
+    ],
+)
+def test_the_callback_scores_wrapped_and_image_environments(policy, make):
+    callback = TVSCallback(make(), every=16, episodes=8)
+    PPO(policy, make(), n_steps=16, batch_size=16, n_epochs=1).learn(32, callback)
+    assert [step for step, _ in callback.history] == [16, 32]
+
+
+def test_a_graph_grows_with_the_states_that_are_visited():
+    lake = gymnasium.make("FrozenLake-v1")
+    callback = TVSCallback(lake, tv.GraphDistance.fit([np.array([0, 1])]), 2.0, every=16)
+    PPO("MlpPolicy", "FrozenLake-v1", n_steps=16, batch_size=16, seed=0).learn(16, callback)
+    assert callback.history[0][1].value > 1
+
+
+def wrapped(end=4):
+    return FrameStackObservation(NormalizeReward(NormalizeObservation(Paid(end))), 3)
+
+
+class Paid(Echo):
+    def step(self, action):
+        state, _, *rest = super().step(action)
+        return state, 7.0, *rest
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_what_happened_is_recorded_beneath_the_wrappers(shape):
+    env = SHAPES[shape]([wrapped, lambda: wrapped(7)])
+    rollouts = tv.collect(env, lambda _: 2 if shape == "single" else np.full(2, 2), 5)
+    for episode, actions, rewards in zip(rollouts, rollouts.actions, rollouts.rewards, strict=True):
+        assert episode.tolist() == [[0, 0]] + [[t, 2] for t in range(1, len(episode))]
+        assert (actions.tolist(), rewards.tolist()) == (
+            [2] * len(actions),
+            [7] * (len(episode) - 1),
+        )
+
+
+def test_wrappers_in_another_process_are_refused():
+    with closing(AsyncVectorEnv([wrapped])) as env, pytest.raises(ValueError, match="process"):
+        tv.collect(env, lambda _: np.zeros(1, int), 1)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_repeats_share_their_start(shape):
+    env = SHAPES[shape]([lambda: gymnasium.make("CartPole-v1")] * 2)
+    rollouts = tv.collect(env, lambda _: 0 if shape == "single" else np.zeros(2, int), 6, repeats=2)
+    starts = [gymnasium.make("CartPole-v1").reset(seed=k)[0] for k in rollouts.labels["reset_seed"]]
+    np.testing.assert_array_equal([episode[0] for episode in rollouts], starts)
+    assert rollouts.labels["reset_seed"] == [0, 0, 1, 1, 2, 2]
+
+
+def test_an_ant_keeps_its_place_and_its_goal():
+    with make("AntMaze_UMaze-v5", max_episode_steps=3) as env:
+        rollouts = tv.collect(env, lambda _: np.zeros(8), 2)
+        first = env.reset(seed=0)[0]
+    assert set(first["achieved_goal"]) <= set(rollouts[0][0])
+    assert not set(first["desired_goal"]) & set(rollouts[0][0])
+    assert rollouts.success == [False, False]
+    assert tuple(first["desired_goal"]) in [own[0] for own in rollouts.labels.values()]
+
+
+@pytest.mark.parametrize("shape", [name for name in SHAPES if name != "sb3"])  # it takes no text
+def test_minigrid_gives_the_agents_cell(shape):
+    env = SHAPES[shape]([lambda: make("MiniGrid-Empty-5x5-v0", max_steps=3)])
+    for episode in tv.collect(env, lambda _: 2 if shape == "single" else np.full(1, 2), 2):
+        assert episode.tolist() == [[1, 1], [2, 1], [3, 1], [3, 1]]

@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
+from warnings import warn
 
 import numpy as np
 
 from temporal_vendi.core.checks import check_integer
+from temporal_vendi.core.episodes import as_episodes
 from temporal_vendi.core.extras import require
+from temporal_vendi.distances.auto import AutoDistance
+from temporal_vendi.distances.graph import GraphDistance, extended
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.io.collecting import collect
+from temporal_vendi.io.collecting import check_counts, collect
 from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.io.taps import copies, hidden_wrappers, layers, scalers
 from temporal_vendi.metric.result import Result
 from temporal_vendi.metric.scoring import score
 
@@ -21,20 +26,25 @@ else:
 
 __all__ = ["TVSCallback"]
 
+_FILTERS = "groups", "weights", "successes_only", "min_return"
+
 
 class TVSCallback(BaseCallback):
     """Roll the model out now and then, and log eval/tvs and eval/tvs_mean_reward.
 
-    It also logs eval/tvs_estimate, with its 95% interval as eval/tvs_low and eval/tvs_high. It
-    plays one episode when training starts, to check the set-up, and never changes the training.
+    It also logs eval/tvs_behaviours, and eval/tvs_estimate with its 95% interval as eval/tvs_low
+    and eval/tvs_high. It scores a few episodes when training starts, to check the set-up, and
+    never changes the training.
 
     Args:
-        env: The environment to roll out on, apart from the one that trains.
-        distance: "euclidean", a table or a fitted distance. One that was fitted anew each time
-            would give scores that cannot be compared.
+        env: The environment to roll out on, apart from the one that trains and wrapped like it.
+        distance: "auto" counts behaviours, however far the agent gets at each checkpoint. A table,
+            a fitted distance or "euclidean" measures in fixed units, and a graph grows when new
+            states are visited. By default it is "auto", or "euclidean" if sigma is given.
         sigma: When left out, it is calibrated at the first evaluation and then kept.
         every: The timesteps between evaluations.
         episodes: The episodes in an evaluation.
+        repeats: As in `collect`. The score is then that within a reset seed.
         key: As in `collect`.
         dims: As in `collect`.
         seed: For the rollouts and the score.
@@ -47,11 +57,12 @@ class TVSCallback(BaseCallback):
     def __init__(
         self,
         env: Any,
-        distance: DistanceLike = "euclidean",
+        distance: DistanceLike | None = None,
         sigma: float | None = None,
         *,
         every: int = 10_000,
         episodes: int = 64,
+        repeats: int = 1,
         key: str | None = None,
         dims: Sequence[int] | None = None,
         seed: int = 0,
@@ -59,23 +70,28 @@ class TVSCallback(BaseCallback):
     ) -> None:
         super().__init__()
         check_integer("every", every, 1)
-        if isinstance(distance, str) and distance != "euclidean":
+        check_counts(episodes, repeats)
+        if distance is None:
+            distance = "auto" if sigma is None else "euclidean"
+        if isinstance(distance, str) and distance not in ("auto", "euclidean"):
             raise ValueError(
-                f"distance {distance!r} would change at each evaluation: fit it once, as with "
-                "AutoDistance.fit(episodes), and pass that"
+                f"distance {distance!r} would change its scale at each evaluation: fit it once, as "
+                "with GraphDistance.fit(episodes), and pass that"
             )
         self.env, self.distance, self.sigma, self.every = env, distance, sigma, every
-        self._collecting: dict[str, Any] = {"episodes": episodes, "key": key, "dims": dims}
-        self._seed, self._options = seed, options
+        self._collecting: dict[str, Any] = {"repeats": repeats, "key": key, "dims": dims}
+        self._episodes, self._seed = episodes, seed
+        self._options: dict[str, Any] = {"groups": "reset_seed"} if repeats > 1 else {}
+        self._options |= options
         self.history: list[tuple[int, Result]] = []
 
     def _on_training_start(self) -> None:
-        if set(map(id, _cores(self.env))) & set(map(id, _cores(self.training_env))):
+        if _cores(self.env) & _cores(self.training_env):
             raise ValueError(
                 "TVSCallback needs an environment of its own: rolling out on the one that trains "
                 "would reset it in the middle of an episode"
             )
-        self._collect(1)  # so that a mistake shows now, and not hours into the training
+        self._check()  # so that a mistake shows now, and not hours into the training
         self._due = self.num_timesteps + self.every
 
     def _on_step(self) -> bool:
@@ -84,29 +100,65 @@ class TVSCallback(BaseCallback):
             self._evaluate()
         return True
 
+    def _check(self) -> None:
+        if "NormalizeObservation" in hidden_wrappers(self.training_env):
+            raise ValueError(
+                "the statistics of NormalizeObservation cannot be read from another process: "
+                "train with VecNormalize, or in a DummyVecEnv"
+            )
+        if bool(_gymnasium_scalers(self.training_env)) != bool(_gymnasium_scalers(self.env)):
+            raise ValueError(
+                "NormalizeObservation must wrap both the environment that trains and that of "
+                "TVSCallback, or neither"
+            )
+        rollouts = self._collect(max(2, self._collecting["repeats"]))
+        # An agent that has yet to learn may have no episode that passes a filter.
+        options = {k: v for k, v in self._options.items() if k not in _FILTERS}
+        score(
+            rollouts,
+            self._distance_for(rollouts),
+            1.0 if self.sigma is None else self.sigma,
+            **options,
+        )
+
     def _collect(self, episodes: int) -> Rollouts:
-        vec_env = require("stable_baselines3.common.vec_env", "rl")
-        trained, own = self.model.get_vec_normalize_env(), vec_env.unwrap_vec_normalize(self.env)
-        if trained and own and trained.norm_obs:
-            own.obs_rms = deepcopy(trained.obs_rms)
-        options: dict[str, Any] = self._collecting | {"episodes": episodes}
-        return collect(self.env, self.model, seed=self._seed, **options)
+        trained = self.model.get_vec_normalize_env()
+        for own in scalers(self.env):
+            source = trained if hasattr(own, "venv") else _gymnasium_scalers(self.training_env)[0]
+            if hasattr(source, "obs_rms"):
+                own.obs_rms = deepcopy(source.obs_rms)  # type: ignore[union-attr]
+        return collect(self.env, self.model, episodes, seed=self._seed, **self._collecting)
+
+    def _distance_for(self, rollouts: Rollouts) -> DistanceLike:
+        if isinstance(self.distance, GraphDistance):
+            return extended(self.distance, as_episodes(rollouts))
+        return self.distance
 
     def _evaluate(self) -> None:
-        rollouts = self._collect(self._collecting["episodes"])
-        result = score(rollouts, self.distance, self.sigma, seed=self._seed, **self._options)
-        self.sigma = result.sigma
-        self.history.append((self.num_timesteps, result))
-        self.logger.record("eval/tvs", result.value)
-        self.logger.record("eval/tvs_estimate", result.estimate)
-        self.logger.record("eval/tvs_low", result.interval[0])
-        self.logger.record("eval/tvs_high", result.interval[1])
+        rollouts = self._collect(self._episodes)
         self.logger.record("eval/tvs_mean_reward", float(np.mean(rollouts.returns)))
+        try:
+            self.distance = self._distance_for(rollouts)
+            result = score(rollouts, self.distance, self.sigma, seed=self._seed, **self._options)
+        except ValueError as error:  # such as no success yet, which must not end the training
+            warn(f"no TVS at timestep {self.num_timesteps}: {error}", stacklevel=2)
+        else:
+            if not isinstance(result.distance, AutoDistance):  # its sigma is always the same
+                self.sigma = result.sigma
+            self.history.append((self.num_timesteps, result))
+            self.logger.record("eval/tvs", result.value)
+            self.logger.record("eval/tvs_behaviours", result.behaviours)
+            self.logger.record("eval/tvs_estimate", result.estimate)
+            self.logger.record("eval/tvs_low", result.interval[0])
+            self.logger.record("eval/tvs_high", result.interval[1])
         self.logger.record("time/total_timesteps", self.num_timesteps, exclude="tensorboard")
         self.logger.dump(self.num_timesteps)
 
 
-def _cores(env: Any) -> list[Any]:
-    """An environment without its wrappers, and the copies in it that live in this process."""
-    core = getattr(env, "unwrapped", env)
-    return [core, *(inner.unwrapped for inner in getattr(core, "__dict__", {}).get("envs", ()))]
+def _gymnasium_scalers(env: Any) -> list[Any]:
+    return [layer for layer in scalers(env) if not hasattr(layer, "venv")]
+
+
+def _cores(env: Any) -> set[int]:
+    """The ids of an environment without its wrappers, and of its copies in this process."""
+    return {id(layers(own)[-1]) for own in (env, *copies(env))}

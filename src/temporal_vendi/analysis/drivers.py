@@ -10,7 +10,7 @@ from temporal_vendi.io.names import plain
 from temporal_vendi.io.rollouts import members
 
 _TASK = re.compile(
-    r"(.*_)?(goals?|targets?|task|layout|level|maze|map|start|reset|instruction)(_.*)?"
+    r"(.*_)?(goals?|targets?|task|layout|level|maze|map|start|reset|instruction|mission)(_.*)?"
 )
 _MOST = 1024
 _FEWEST = 6

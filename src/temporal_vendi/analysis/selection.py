@@ -64,11 +64,7 @@ def select(
     given = as_trajectories(trajectories)
     choice = Choice(None, None, successes_only, min_return)
     (subject,) = subjects({"": given}, distance, [choice], include, encoder)
-    merits = (
-        np.ones(subject.given)
-        if quality is None
-        else per_episode(given, subject.given, quality, "quality")
-    )
+    merits = per_episode(given, subject.given, quality, "quality")
     (problem,) = prepare_problems(
         [subject], distance, sigma, band, timing, seed, Runtime(**runtime)
     )

@@ -5,10 +5,17 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from temporal_vendi.cli import compare, inspect, score
+from temporal_vendi.cli import collect, compare, compare_methods, inspect, score, select
 from temporal_vendi.core.extras import MissingExtraError
 
-_SUBCOMMANDS = {"score": score, "compare": compare, "inspect": inspect}
+_SUBCOMMANDS = {
+    "score": score,
+    "compare": compare,
+    "compare-methods": compare_methods,
+    "select": select,
+    "inspect": inspect,
+    "collect": collect,
+}
 
 
 def command() -> int:

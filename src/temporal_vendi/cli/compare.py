@@ -18,4 +18,6 @@ def run(arguments: Namespace) -> None:
     outputs.check(arguments)
     settings = inputs.scoring_options(arguments)
     sets = matched(inputs.episode_sets(arguments), settings["distance"])
-    outputs.write(arguments, compare(sets, **settings), sets)
+    outputs.write(
+        arguments, compare(sets, weights=inputs.weights(sets, arguments), **settings), sets
+    )

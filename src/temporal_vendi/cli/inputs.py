@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from temporal_vendi.cli.options import chosen
 from temporal_vendi.distances.files import load_distance
 from temporal_vendi.distances.resolve import NAMED_DISTANCES, DistanceLike
 from temporal_vendi.io.load import load
 from temporal_vendi.io.request import listed
-from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.io.rollouts import Rollouts, meeting
+from temporal_vendi.metric.subject import per_episode
 
 _READING = (
     "key",
@@ -24,36 +26,59 @@ _READING = (
 )
 
 
-def one_set(arguments: Namespace) -> dict[str, Rollouts]:
+def one_set(arguments: Namespace, shrink: bool = True) -> dict[str, Rollouts]:
     """Several paths, as a shell makes of a pattern, are one set."""
-    return {listed(arguments.paths, 2): _loaded(arguments.paths, arguments)}
+    return {listed(arguments.paths, 2): loaded(arguments.paths, arguments, shrink)}
 
 
 def episode_sets(arguments: Namespace) -> dict[str, Rollouts]:
     sets: dict[str, Rollouts] = {}
     for path in arguments.paths:
-        sets[f"{path} ({len(sets) + 1})" if path in sets else path] = _loaded(path, arguments)
+        sets[f"{path} ({len(sets) + 1})" if path in sets else path] = loaded(path, arguments)
     return sets
 
 
-def _loaded(source: str | list[str], arguments: Namespace) -> Rollouts:
-    episodes = load(source, **_options(arguments, *_READING))
+def loaded(source: str | list[str], arguments: Namespace, shrink: bool = True) -> Rollouts:
+    shrink = shrink and arguments.distance == "auto"
+    episodes = load(source, shrink_frames=shrink, **chosen(arguments, *_READING))
     if getattr(arguments, "by_position", False):
         episodes.columns = []
     return episodes
 
 
+def wanted(episodes: Rollouts, arguments: Namespace) -> np.ndarray | None:
+    """(N,) weights under --where, which keeps the episodes' numbers as they are in the file."""
+    name = getattr(arguments, "weights", None)
+    if not (arguments.where or name):
+        return None
+    values: dict[str, list[str]] = {}
+    for label, value in arguments.where:
+        values.setdefault(label, []).append(value)
+    return per_episode(episodes, len(episodes), name, "weights") * meeting(
+        episodes, None, None, values
+    )
+
+
+def weights(sets: dict[Any, Rollouts], arguments: Namespace) -> dict[Any, np.ndarray | None]:
+    found = {}
+    for name, episodes in sets.items():
+        try:
+            found[name] = wanted(episodes, arguments)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from error
+    return found
+
+
 def scoring_options(arguments: Namespace) -> dict[str, Any]:
     names = "sigma", "band", "q", "timing", "method", "seed", "device", "threads"
-    distance = _distance(arguments.distance)
-    return {"distance": distance, "progress": True, **_options(arguments, *names)}
+    return chosen(arguments, *names, "groups", "min_return", "include") | {
+        "distance": distance(arguments.distance),
+        "successes_only": arguments.successes,
+        "progress": True,
+    }
 
 
-def _options(arguments: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names}
-
-
-def _distance(name: str) -> DistanceLike:
+def distance(name: str) -> DistanceLike:
     if name in NAMED_DISTANCES:
         return name
     if not Path(name).is_file():

@@ -4,7 +4,11 @@ import json
 from argparse import ArgumentParser, Namespace
 from statistics import median
 
+import numpy as np
+
 from temporal_vendi.cli import inputs, options
+from temporal_vendi.io.request import listed
+from temporal_vendi.io.rollouts import FACTS, members
 
 HELP = "show what would be read, and why"
 
@@ -16,23 +20,28 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    ((name, episodes),) = inputs.one_set(arguments).items()
+    ((name, episodes),) = inputs.one_set(arguments, shrink=False).items()
     lengths = list(map(len, episodes))
     steps = {"min": min(lengths), "median": median(lengths), "max": max(lengths)}
-    width = episodes[0][0].size
+    first = episodes[0][0]
+    width, kept = np.size(first), [name for name in FACTS if len(getattr(episodes, name))]
     if arguments.json:
         facts = {"n": len(episodes), "lengths": steps, "dimensions": width}
+        facts |= {"facts": kept, "labels": list(episodes.labels)}
         keys = "state", "columns", "reasons", "warnings"
         print(json.dumps(facts | {key: getattr(episodes, key) for key in keys}))
         return
-    first = " ".join(f"{value:.6g}" for value in episodes[0][0].ravel()[:8])
+    if isinstance(first, str):
+        size, shown = "each a string", repr(first[:80])
+    else:
+        size = f"of {' x '.join(f'{side:,}' for side in first.shape or (1,))} numbers each"
+        shown = " ".join(f"{value:.6g}" for value in first.ravel()[:8]) + " ..." * (width > 8)
+    labels = [f"{label} ({len(members(own)):,} values)" for label, own in episodes.labels.items()]
     lines = [
         ("state", episodes.state),
-        (
-            "size",
-            "{min:,} to {max:,} states an episode".format(**steps) + f", of {width:,} numbers each",
-        ),
-        ("first", first + " ..." * (width > 8)),
+        ("size", "{min:,} to {max:,} states an episode, ".format(**steps) + size),
+        ("first", shown),
+        *((title, listed(names)) for title, names in (("with", kept), ("labels", labels)) if names),
         *(("because", reason) for reason in episodes.reasons),
         *(("warning", warning) for warning in episodes.warnings),
     ]

@@ -1,6 +1,7 @@
 """The arguments that the subcommands share."""
 
 import argparse
+from typing import Any
 
 from temporal_vendi.metric.methods import METHODS
 from temporal_vendi.metric.timing import TIMINGS
@@ -18,6 +19,15 @@ def names(text: str) -> list[str]:
     return [part.strip() for part in text.split(",")]
 
 
+def condition(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name, value
+
+
+def chosen(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}
+
+
 def declare_reading(options: argparse.ArgumentParser) -> None:
     add = options.add_argument_group("how to read the episodes").add_argument
     add("--key", type=names, metavar="A,B", help="arrays, or entries of a dict observation")
@@ -30,9 +40,25 @@ def declare_reading(options: argparse.ArgumentParser) -> None:
     add("--decimal", choices=(".", ","), metavar=".|,", help="a text file's decimal mark")
 
 
-def declare_scoring(options: argparse.ArgumentParser) -> None:
-    declare_reading(options)
-    add = options.add_argument_group("the metric").add_argument
+def declare_filters(options: argparse.ArgumentParser) -> Any:
+    group = options.add_argument_group("which episodes count")
+    add = group.add_argument
+    add("--successes", action="store_true", help="leave out the episodes that failed")
+    add("--min-return", type=float, metavar="X", help="leave out those with a lower return")
+    add(
+        "--where",
+        type=condition,
+        action="append",
+        default=[],
+        metavar="LABEL=VALUE",
+        help="keep those with this label; repeat it for more values or labels",
+    )
+    return group
+
+
+def declare_metric(options: argparse.ArgumentParser) -> tuple[Any, Any]:
+    metric = options.add_argument_group("the metric")
+    add = metric.add_argument
     add(
         "--distance",
         default="auto",
@@ -41,17 +67,29 @@ def declare_scoring(options: argparse.ArgumentParser) -> None:
     )
     add("--sigma", type=float, help="the bandwidth (default: calibrated)")
     add("--band", type=band, default=0.2, metavar="X|none", help="the band (default: 0.2)")
-    add("--q", type=float, default=2.0, help="the order, from 0 to inf (default: 2)")
+    add("--include", type=names, default=[], metavar="actions,rewards", help="as part of the state")
     add("--timing", choices=TIMINGS, default="keep", help="ignore compares routes at any pace")
     add("--seed", type=int, default=0)
     add("--by-position", action="store_true", help="match columns whatever their names are")
 
-    add = options.add_argument_group("speed").add_argument
-    add("--method", choices=("auto", *METHODS), default="auto")
-    add("--device", choices=("cpu", "cuda"), default="cpu")
-    add("--threads", type=int)
+    speed = options.add_argument_group("speed")
+    speed.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    speed.add_argument("--threads", type=int)
+    return metric, speed
+
+
+def declare_scoring(options: argparse.ArgumentParser) -> None:
+    declare_reading(options)
+    add = declare_filters(options).add_argument
+    add("--groups", metavar="LABEL", help="score within each start, goal or layout")
+    add("--weights", metavar="NAME", help="weigh episodes by success, return or a label")
+    metric, speed = declare_metric(options)
+    metric.add_argument("--q", type=float, default=2.0, help="the order, 0 to inf (default: 2)")
+    speed.add_argument("--method", choices=("auto", *METHODS), default="auto")
 
     add = options.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object")
+    add("--table", choices=("csv", "markdown", "latex"), help="print a table")
+    add("--rows", metavar="WHAT", help="of the table: modes, groups, pairs or seeds")
     add("--report", metavar="OUT.html", help="write a self-contained page")
     add("--save-distance", metavar="OUT.npz", help="save the distance and sigma, for --distance")

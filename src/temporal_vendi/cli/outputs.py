@@ -2,12 +2,15 @@
 
 import glob
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from temporal_vendi.analysis.comparison import Comparison
+from temporal_vendi.analysis.seeds import MethodComparison
 from temporal_vendi.core.extras import require
 from temporal_vendi.distances.files import save_distance
 from temporal_vendi.io.paths import expanded
@@ -18,27 +21,44 @@ from temporal_vendi.reporting import text as summary
 from temporal_vendi.reporting.page import write_report
 
 _MOST_FOR_BOTH_TIMINGS = 10_000
+_MOST_DIFFERENCES = 3
 
 Timings = dict[str, float | None]
 
 
 def write(arguments: Namespace, outcome: Comparison, sets: dict[str, Rollouts]) -> None:
-    timings = [_both_timings(result) for result in outcome.sets]
-
+    timings = [] if arguments.table else list(map(_both_timings, outcome.sets))
     if arguments.json:
         document = outcome.to_dict()
         for entry, rollouts, both in zip(document["sets"], sets.values(), timings, strict=True):
             entry |= {"state": rollouts.state, "tvs_by_timing": both}
         print(json.dumps(document if outcome.pairs else document["sets"][0], allow_nan=False))
-    else:
+    elif not print_table(arguments, outcome):
         for (name, rollouts), result, both in zip(sets.items(), outcome.sets, timings, strict=True):
             print(_describe(name, rollouts, result, both), end="\n\n" if outcome.pairs else "\n")
         for pair in outcome.pairs:
             print(summary.verdict(pair, len(outcome.pairs)))
         for warning in outcome.warnings:
             print(f"Warning: {warning}.")
+    save(arguments, outcome, outcome.sets[0], sets)
+
+
+def print_table(arguments: Namespace, outcome: Comparison | MethodComparison) -> bool:
+    if arguments.table:
+        print(getattr(outcome, f"to_{arguments.table}")(arguments.rows), end="")
+        named = zip(outcome.names, getattr(outcome, "sets", ()), strict=False)
+        for warning in [
+            f"{n}: {text}" for n, own in named for text in own.warnings
+        ] + outcome.warnings:
+            print(f"Warning: {warning}.", file=sys.stderr)
+    return bool(arguments.table)
+
+
+def save(
+    arguments: Namespace, outcome: Comparison | MethodComparison, one: Result, sets: Any
+) -> None:
     if arguments.save_distance:
-        save_distance(arguments.save_distance, outcome.sets[0].distance, outcome.sets[0].sigma)
+        save_distance(arguments.save_distance, one.distance, one.sigma)
     if arguments.report:
         write_report(arguments.report, outcome, sets)
 
@@ -47,11 +67,25 @@ def check(arguments: Namespace) -> None:
     """Fail before the work, not after it, and never write over an input."""
     if arguments.report:
         require("matplotlib", "plots")
-    taken = {Path(path).resolve() for path in (*arguments.paths, arguments.distance)}
-    for output in map(Path, filter(None, (arguments.report, arguments.save_distance))):
+    if arguments.table and arguments.json:
+        raise ValueError("choose --json or --table, not both")
+    if arguments.rows and not arguments.table:
+        raise ValueError("--rows needs --table")
+    check_files([arguments.report, arguments.save_distance], [*arguments.paths, arguments.distance])
+
+
+def check_episodes_file(path: str) -> None:
+    if Path(path).suffix != ".npz":
+        raise ValueError(f"episodes are saved as npz, so {path} must end in .npz")
+
+
+def check_files(written: list[str | None], read: list[str]) -> None:
+    read = list(filter(None, read))
+    taken = {Path(path).resolve() for path in read}
+    for output in map(Path, filter(None, written)):
         if output.resolve() in taken:
             raise ValueError(f"{output} is also an input or another output; choose another name")
-        if output.is_file() and any(map(output.samefile, _input_files(arguments.paths))):
+        if output.is_file() and any(map(output.samefile, _input_files(read))):
             raise ValueError(f"{output} is one of the input's files; choose another name")
         if output.is_dir() or not output.parent.is_dir():
             raise ValueError(f"cannot write {output}: name a file in a folder that exists")
@@ -62,16 +96,9 @@ def _input_files(paths: list[str]) -> Iterator[Path]:
     for name in paths:
         with suppress(ValueError):  # reading it will say that it is missing
             for path in expanded(Path(name)):
-                found = [
-                    path,
-                    *map(
-                        Path,
-                        glob.iglob(
-                            f"{glob.escape(str(path))}/**", recursive=True, include_hidden=True
-                        ),
-                    ),
-                ]
-                yield from filter(Path.is_file, found)
+                pattern = f"{glob.escape(str(path))}/**"
+                inside = glob.iglob(pattern, recursive=True, include_hidden=True)
+                yield from filter(Path.is_file, [path, *map(Path, inside)])
 
 
 def _both_timings(result: Result) -> Timings:
@@ -92,7 +119,9 @@ def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> s
         ("behaviours", summary.behaviours_text(result)),
         ("TVS", f"{summary.number(result.value)}{approximate}  ({summary.settings_text(result)})"),
         ("", summary.DIFFERENCE),
+        *([("groups", summary.groups_text(result))] if result.groups else []),
         ("modes", summary.modes_text(result)),
+        *(("", text) for text in result.differences[:_MOST_DIFFERENCES]),
         (
             "estimate",
             f"{summary.number(result.estimate)}, 95% interval {summary.interval_text(result)}",
@@ -101,6 +130,10 @@ def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> s
     keep, ignore = both["keep"], both["ignore"]
     if keep is not None and ignore is not None:
         lines.append(("timing", f"{keep:.2f} with pace, {ignore:.2f} for routes alone"))
+    if quality := summary.quality_text(result):
+        lines.append(("quality", f"{quality}, over all {len(rollouts):,} episodes"))
     lines += [("state", rollouts.state), ("advice", result.advice)]
     lines += [("warning", warning) for warning in result.warnings]
-    return "\n".join([f"{name}: {result.n:,} episodes", *(f"  {k:11}{text}" for k, text in lines)])
+    count = f"{result.n:,}" + f" of {len(rollouts):,}" * (result.n < len(rollouts))
+    rows = (f"  {title:11}{summary.printable(text)}" for title, text in lines)
+    return "\n".join([f"{name}: {count} episodes", *rows])

@@ -20,5 +20,5 @@ def run(arguments: Namespace) -> None:
     settings = inputs.scoring_options(arguments)
     sets = matched(inputs.one_set(arguments), settings["distance"])
     (episodes,) = sets.values()
-    result = score(episodes, **settings)
+    result = score(episodes, weights=inputs.wanted(episodes, arguments), **settings)
     outputs.write(arguments, Comparison(list(sets), [result], []), sets)

@@ -18,7 +18,7 @@ from temporal_vendi.core.episodes import (
 from temporal_vendi.distances.base import check_width
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
-from temporal_vendi.distances.transitions import TransitionGraph, observed_graph
+from temporal_vendi.distances.transitions import TransitionGraph, moves_of, observed_graph
 from temporal_vendi.io.matching import remembering
 
 _FAR_RADII = 3
@@ -141,3 +141,18 @@ def _fixed_within_episodes(episodes: Episodes) -> np.ndarray:
         if moves.all():
             break
     return np.flatnonzero(~moves & (np.ptp(episodes.states[episodes.offsets[:-1]], axis=0) > 0))
+
+
+def extended(distance: GraphDistance, episodes: Episodes) -> GraphDistance:
+    """A graph of discrete states, with the moves of these episodes too if they visit new ones."""
+    old = distance.graph
+    if old.scale is not None or episodes.states.shape[1:] != old.nodes.shape[1:]:
+        return distance
+    nodes, index = distinct_states(np.concatenate([old.nodes, episodes.states]))
+    if len(nodes) == len(old.nodes):
+        return distance
+    edges = np.column_stack(old.moves.nonzero())
+    paths = Episodes.pack([*index[edges], *episodes.with_states(index[len(old.nodes) :])])
+    grown = GraphDistance(TransitionGraph(nodes, moves_of(paths, len(nodes), False), None), 0.0)
+    grown.sigma, grown.columns = distance.sigma, distance.columns
+    return grown

@@ -42,7 +42,7 @@ def observed_graph(
             order = np.lexsort(nodes.T)
             nodes, visits = nodes[order], np.argsort(order)[visits]
         paths = episodes.with_states(visits)
-        return TransitionGraph(nodes, _moves(paths, len(nodes), timed=False), None), paths
+        return TransitionGraph(nodes, moves_of(paths, len(nodes), timed=False), None), paths
     count = cells or max(2, min(DEFAULT_CELLS, len(episodes.states) // _STATES_PER_CELL))
     moving = _without_pauses(episodes)
     scale, squared_step = _step_scale(moving)
@@ -50,7 +50,7 @@ def observed_graph(
     # Cells finer than a step would put states of one moment two steps apart.
     nodes = kmeans(sample / scale, count, rng, 0 if cells else _FINEST * squared_step) * scale
     paths = episodes.with_states(nearest(episodes.states, nodes, scale))
-    return TransitionGraph(nodes, _moves(paths, len(nodes), timed=True), scale), paths
+    return TransitionGraph(nodes, moves_of(paths, len(nodes), timed=True), scale), paths
 
 
 def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
@@ -108,7 +108,7 @@ def _step_scale(episodes: Episodes) -> tuple[np.ndarray, float]:
     return scale, float((squares / scale**2).sum())
 
 
-def _moves(paths: Episodes, count: int, timed: bool) -> csr_array:
+def moves_of(paths: Episodes, count: int, timed: bool) -> csr_array:
     """Edges between nodes visited in turn: 1 step, or the median time from middle to middle."""
     starts_episode = np.zeros(len(paths.states), bool)
     starts_episode[paths.offsets[:-1]] = True

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.core.extras import require
+from temporal_vendi.io.taps import is_unfitted, layers, scalers
 
 
 class Actor:
-    """Gives the actions for `count` copies of an environment. `env` gives raw observations.
+    """Gives the actions for `count` copies of an environment.
 
     starting: (count,) the copies whose next observation is the first of an episode.
     """
@@ -20,7 +20,11 @@ class Actor:
     def __init__(self, env: Any, policy: Any, deterministic: bool) -> None:
         if not (hasattr(policy, "predict") or callable(policy)):
             raise ValueError("policy must be an SB3 model or a function from observation to action")
-        self.env, self._normaliser = _raw(env, policy)
+        self.env, self._normaliser = env, getattr(policy, "get_vec_normalize_env", lambda: None)()
+        if self._normaliser is not None and not self._normaliser.norm_obs:
+            self._normaliser = None
+        self._own = next((layer for layer in scalers(env) if hasattr(layer, "venv")), None)
+        self._check(policy)
         self._policy, self._deterministic = policy, deterministic
         self.count = getattr(env, "num_envs", 1)
         self.starting = np.ones(self.count, bool)
@@ -44,10 +48,37 @@ class Actor:
                 stack.callback(vars(self._noise).update, dict(vars(self._noise)))
             if hasattr(self._network, "set_training_mode"):
                 stack.callback(self._network.set_training_mode, self._network.training)
+            if self._normaliser and self._own and is_unfitted(self._own):
+                stack.callback(setattr, self._own, "obs_rms", self._own.obs_rms)
+                self._own.obs_rms = self._normaliser.obs_rms
             yield
 
-    def __call__(self, observation: Any) -> Any:
-        seen = self._normaliser.normalize_obs(observation) if self._normaliser else observation
+    def warnings(self) -> list[str]:
+        return [
+            f"{type(layer).__name__} has seen no observations yet, so the policy may get them on "
+            "another scale than in training: give it the statistics of the training"
+            for layer in [layer for layer in scalers(self.env) if is_unfitted(layer)][:1]
+        ]
+
+    def _check(self, policy: Any) -> None:
+        given = getattr(self.env, "single_observation_space", self.env.observation_space).shape
+        if self._normaliser:
+            own = self._own.observation_space.shape if self._own else given
+            if own != (known := self._normaliser.observation_space.shape):
+                raise ValueError(
+                    f"the model normalises observations of shape {known}, not {own}: wrap the "
+                    "environment as in training, with VecNormalize in the same place"
+                )
+        known = getattr(getattr(policy, "observation_space", None), "shape", None)
+        if known and given and hasattr(policy, "policy") and sorted(known) != sorted(given):
+            raise ValueError(
+                f"the model takes observations of shape {known}, and this environment gives "
+                f"{given}: wrap it as in training, such as with its frame stack"
+            )
+
+    def __call__(self, seen: Any) -> Any:
+        if self._normaliser and not self._own:
+            seen = self._normaliser.normalize_obs(seen)
         if not hasattr(self._policy, "predict"):
             return self._policy(seen)
         options: dict[str, Any] = {"deterministic": self._deterministic}
@@ -65,8 +96,8 @@ class Actor:
         try:
             if hasattr(self.env, "env_method"):
                 return np.stack(self.env.env_method("action_masks"))
-            if hasattr(self.env, "call"):
-                return np.stack(self.env.call("action_masks"))
+            if hasattr(core := layers(self.env)[-1], "call"):
+                return np.stack(core.call("action_masks"))
             return np.asarray(self.env.get_wrapper_attr("action_masks")())
         except AttributeError as error:
             raise ValueError(
@@ -84,24 +115,3 @@ class Actor:
             self._network.reset_noise(self.count)
             for k in np.flatnonzero(~due):
                 noise.exploration_matrices[k] = kept[k]
-
-
-def _raw(env: Any, policy: Any) -> tuple[Any, Any]:
-    """The environment without VecNormalize, and the statistics that the policy expects."""
-    normaliser = getattr(policy, "get_vec_normalize_env", lambda: None)()
-    if hasattr(env, "venv"):
-        vec_env = require("stable_baselines3.common.vec_env", "rl")
-        if isinstance(env, vec_env.VecTransposeImage) and hasattr(env.venv, "normalize_obs"):
-            env = env.venv  # `predict` transposes by itself
-        if isinstance(env, vec_env.VecNormalize):
-            normaliser, env = env, env.venv
-        if vec_env.unwrap_vec_normalize(env):
-            raise ValueError("VecNormalize must be the outermost wrapper, to record raw states")
-    if normaliser and normaliser.norm_obs:
-        given = getattr(env, "single_observation_space", env.observation_space).shape
-        if given != (known := normaliser.observation_space.shape):
-            raise ValueError(
-                f"the model normalises observations of shape {known}, and this environment gives "
-                f"{given}: VecNormalize must be the outermost wrapper, also in training"
-            )
-    return env, normaliser

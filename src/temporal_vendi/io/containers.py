@@ -3,7 +3,7 @@
 import math
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -96,13 +96,19 @@ def _read_zarr(store: Any, files: list[str], request: Request) -> Rollouts:
     return from_arrays(Lazy({name or "array": name for name in _leaves(nodes)}, opened), request)
 
 
-def read_hdf5(path: Path, request: Request, groups: list[str] | None = None) -> Rollouts:
-    """An open data set costs tens of kilobytes, so none is kept. `groups` chooses among them."""
+@contextmanager
+def open_hdf5(path: Path) -> Iterator[Any]:
     with require("h5py", "formats").File(path, "r") as file:
         cache = file.id.get_mdc_config()  # of what was opened: it takes ten times its stated size
         cache.set_initial_size, cache.initial_size = True, _HDF5_CACHE
         cache.min_size = cache.max_size = _HDF5_CACHE
         file.id.set_mdc_config(cache)
+        yield file
+
+
+def read_hdf5(path: Path, request: Request, groups: list[str] | None = None) -> Rollouts:
+    """An open data set costs tens of kilobytes, so none is kept. `groups` chooses among them."""
+    with open_hdf5(path) as file:
         links: list[bytes] = []
 
         def is_too_deep(link: bytes) -> bool:

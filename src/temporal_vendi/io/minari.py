@@ -1,16 +1,21 @@
 """Minari data sets, in each of their three storage formats."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from temporal_vendi.core import limits
 from temporal_vendi.io.arrow import ArrowFile, Parquet
-from temporal_vendi.io.containers import read_hdf5
+from temporal_vendi.io.containers import open_hdf5, read_hdf5
 from temporal_vendi.io.entries import Arrays
 from temporal_vendi.io.groups import Lazy, from_groups
+from temporal_vendi.io.names import natural_key
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.rollouts import Rollouts
 from temporal_vendi.io.table import Joined
@@ -33,12 +38,33 @@ def read_minari(data: Path, request: Request, chosen: Sequence[int] | None = Non
     request.reasons.append("it is a Minari data set")
     if (data / "main_data.hdf5").exists():
         groups = None if chosen is None else [f"episode_{number}" for number in chosen]
-        return read_hdf5(data / "main_data.hdf5", request, groups)
+        rollouts = read_hdf5(data / "main_data.hdf5", request, groups)
+        return _seeded(rollouts, _hdf5_seeds(data / "main_data.hdf5", groups))
     folders = _episode_folders(data) if chosen is None else [data / str(k) for k in chosen]
     limits.check_episode_count(len(folders))
     if request.columns:
         raise ValueError("it has no columns: choose the state with --key and --dims")
-    return from_groups((_episode(folder, request) for folder in folders), request)
+    rollouts = from_groups((_episode(folder, request) for folder in folders), request)
+    return _seeded(rollouts, map(_folder_seed, folders))
+
+
+def _seeded(rollouts: Rollouts, seeds: Iterable[Any]) -> Rollouts:
+    known = [int(seed) for seed in takewhile(lambda seed: isinstance(seed, Integral), seeds)]
+    if len(known) == len(rollouts):
+        rollouts.labels["reset_seed"] = known
+    return rollouts
+
+
+def _hdf5_seeds(path: Path, groups: list[str] | None) -> Iterator[Any]:
+    with open_hdf5(path) as file:
+        for name in sorted(set(groups or file), key=natural_key):
+            yield file[name].attrs.get("seed")
+
+
+def _folder_seed(folder: Path) -> Any:
+    with suppress(OSError, ValueError, AttributeError):
+        return json.loads((folder / "metadata.json").read_bytes()).get("seed")
+    return None
 
 
 def _episode(folder: Path, request: Request) -> Arrays:

@@ -81,14 +81,18 @@ def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
     if n < 4 * _FEWEST_GROUPS:
         raise ValueError(f'method "sample" needs at least {4 * _FEWEST_GROUPS} episodes, not {n}')
     groups: list[Overlap] = []
+    pair_masses: list[float] = []
     with similarities.gak.runtime.bar(n, "sampling pairs", "episode") as bar:
         for members in np.array_split(rng.permutation(n), group_count):
             episodes, rows = np.unique(index[members], return_inverse=True)
             groups.append(matrix_overlap(similarities.among(episodes), rows, weights[members]))
+            pair_masses.append(weights[members].sum() ** 2 - weights[members] @ weights[members])
             bar.update(len(members))
             if len(groups) >= _FEWEST_GROUPS:
                 means = np.array([group.mean for group in groups])
-                mean, variance = float(means.mean()), float(means.var(ddof=1) / len(means))
+                shares = np.array(pair_masses) / sum(pair_masses)
+                mean = float(shares @ means)
+                variance = float(np.var(shares * (means - mean), ddof=1) * len(means))
                 theta = own + (1 - own) * mean
                 if math.sqrt(variance) <= _SAMPLE_PRECISION / 2 * theta:
                     break

@@ -108,14 +108,17 @@ class Result(Tables):
     @cached_property
     def differences(self) -> list[str]:
         """A sentence for each mode on when, and in which dimensions, it differs from the first."""
-        grouping, subject = self._rescorer.problem.grouping, self._subject
-        modes = [grouping.modes[k] for k in self._mode_order]
-        return explaining.differences(
-            subject.episodes,
-            [mode.episodes for mode in modes],
-            [mode.representative for mode in modes],
-            grouping.cyclic[self._mode_order],
-            subject.columns,
+        subject = self._subject
+        return explaining.differences(subject.episodes, *self._ordered_modes(), subject.columns)
+
+    def _ordered_modes(self) -> tuple[list[np.ndarray], list[int], np.ndarray]:
+        """Each mode's members and centre among the scored episodes, and whether it is a gait."""
+        grouping, order = self._rescorer.problem.grouping, self._mode_order
+        modes = [grouping.modes[k] for k in order]
+        return (
+            [m.episodes for m in modes],
+            [m.representative for m in modes],
+            grouping.cyclic[order],
         )
 
     @cached_property

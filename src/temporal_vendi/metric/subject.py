@@ -129,6 +129,8 @@ def _subject(given: Trajectories, choice: Choice, embed: bool) -> Subject:
 
 def per_episode(given: Trajectories, count: int, values: Any, what: str) -> np.ndarray:
     """(N,) numbers of at least 0, which are given or are named as a fact or a label."""
+    if values is None:
+        return np.ones(count)
     if isinstance(values, str):
         name = "returns" if values == "return" else values
         values = fact(given, name) if name in ("returns", "success") else label(given, name)
@@ -153,11 +155,7 @@ def per_episode(given: Trajectories, count: int, values: Any, what: str) -> np.n
 
 
 def _weights(given: Trajectories, count: int, choice: Choice) -> np.ndarray:
-    weights = (
-        np.ones(count)
-        if choice.weights is None
-        else per_episode(given, count, choice.weights, "weights")
-    )
+    weights = per_episode(given, count, choice.weights, "weights")
     if choice.successes_only or choice.min_return is not None:
         weights = weights * meeting(given, choice.successes_only or None, choice.min_return, {})
         if not weights.any():

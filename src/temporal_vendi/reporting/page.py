@@ -1,71 +1,128 @@
-"""One self-contained HTML page for a result or a comparison. Its text is in page.html."""
+"""One self-contained HTML page for a result or a comparison. Its text is in templates/."""
 
-import base64
-import io
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from temporal_vendi import plots
 from temporal_vendi.analysis.comparison import Comparison
-from temporal_vendi.core.episodes import Trajectories
-from temporal_vendi.core.extras import require
+from temporal_vendi.analysis.explaining import plan_of
+from temporal_vendi.analysis.modes import Mode
+from temporal_vendi.analysis.seeds import MethodComparison
+from temporal_vendi.core.checks import listed
+from temporal_vendi.core.episodes import Symbols
 from temporal_vendi.core.storage import PathLike, replacing
+from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.metric.result import Result
+from temporal_vendi.plots.modes import given_episodes, most_diverse_part, ranked
 from temporal_vendi.reporting import text
+from temporal_vendi.reporting.pictures import of_sets, picture
+
+_MOST_IN_GROUPS = 24  # modes
 
 
-class _Picture(NamedTuple):
-    png: str  # in base 64
-    width: int  # in the page, in pixels
-
-
-def write_report(path: PathLike, outcome: Result | Comparison, episodes: Any) -> None:
+def write_report(
+    path: PathLike, outcome: Result | Comparison | MethodComparison, episodes: Any = None
+) -> None:
     """Write one self-contained HTML page, with the scores, their modes and their warnings.
 
     It needs the `plots` extra.
 
     Args:
         path: The file to write.
-        outcome: What `score` or `compare` returned.
-        episodes: What was scored: one set for a result, and the sets for a comparison.
+        outcome: What `score`, `compare` or `compare_methods` returned.
+        episodes: What was scored: one set for a result, and for a comparison the sets, by name or
+            in its order. Only a film strip of frames needs them.
     """
     import jinja2
 
     if isinstance(outcome, Result):
         outcome, episodes = Comparison(["episodes"], [outcome], []), [episodes]
-    sets = list(episodes.values() if isinstance(episodes, Mapping) else episodes)
-    results = dict(zip(outcome.names, outcome.sets, strict=True))
-    source = Path(__file__).with_suffix(".html").read_text("utf-8")
-    template = jinja2.Template(
-        source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("temporal_vendi.reporting"),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
-    page = template.render(
-        words=text,
-        comparison=outcome,
-        scores=_picture(partial(plots.scores, results), 8, 1.2 + 0.4 * len(sets)),
-        profile=_picture(partial(plots.profile, results), 8, 3.2),
-        sets=[
-            (name, result, members, _pictures(result, members))
-            for (name, result), members in zip(results.items(), sets, strict=True)
-        ],
+    if isinstance(outcome, MethodComparison):
+        name, values = "methods.html", _of_methods(outcome)
+    else:
+        name, values = "sets.html", _of_sets(outcome, _by_name(outcome.names, episodes))
+    page = templates.get_template(name).render(
+        words=text, comparison=outcome, version=version("temporal-vendi"), **values
     )
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
 
 
-def _pictures(result: Result, episodes: Trajectories) -> dict[str, _Picture]:
-    drawings = {"Trajectories coloured by mode": partial(plots.trajectories, result, episodes)}
-    if result.method == "exact":  # the others keep no similarity matrix
-        drawings["The similarity matrix, ordered by mode"] = partial(plots.similarity, result)
-        drawings["The score against the number of episodes"] = partial(plots.convergence, result)
-    return {caption: _picture(draw, 4.2, 3.6) for caption, draw in drawings.items()}
+def _by_name(names: list[str], episodes: Any) -> list[Any]:
+    if episodes is None:
+        return [None] * len(names)
+    if isinstance(episodes, Mapping) and not set(names).isdisjoint(episodes):
+        if missing := [name for name in names if name not in episodes]:
+            raise ValueError(f"the episodes of {listed(missing)} are missing")
+        return [episodes[name] for name in names]
+    sets = list(episodes.values() if isinstance(episodes, Mapping) else episodes)
+    if len(sets) != len(names):
+        raise ValueError(f"the comparison is of {len(names)} sets, not {len(sets)}")
+    return sets
 
 
-def _picture(draw: Callable[[Any], Any], width: float, height: float) -> _Picture:
-    figure = require("matplotlib.figure", "plots").Figure((width, height), layout="constrained")
-    draw(figure.subplots())
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=150)
-    return _Picture(base64.b64encode(png.getvalue()).decode(), round(90 * width))
+def _of_sets(outcome: Comparison, sets: list[Any]) -> dict[str, Any]:
+    results = dict(zip(outcome.names, outcome.sets, strict=True))
+    sets = list(map(as_trajectories, sets))
+    given = [
+        None if s is None else given_episodes(r, s) for r, s in zip(outcome.sets, sets, strict=True)
+    ]
+    overview = {
+        "Scores with intervals": picture(partial(plots.scores, results), 8, 1.2 + 0.4 * len(sets))
+    }
+    if len(sets) > 1 and all(result.mean_return is not None for result in outcome.sets):
+        overview["Return against diversity"] = picture(partial(plots.returns, results), 8, 3.2)
+    return {
+        "one": outcome.sets[0],
+        "overview": overview,
+        "profile": picture(partial(plots.profile, results), 8, 3.2),
+        "sets": list(
+            map(_section, outcome.names, outcome.sets, sets, of_sets(outcome.sets, given))
+        ),
+    }
+
+
+class _Listed(NamedTuple):
+    rank: int
+    colour: str
+    mode: Mode
+    plan: list[str]
+
+
+def _section(name: str, result: Result, episodes: Any, pictures: Any) -> dict[str, Any]:
+    modes = [
+        _Listed(rank, plots.mode_colour(rank), mode, _plan(result, mode.representative))
+        for rank, mode in ranked(result)[: _MOST_IN_GROUPS if result.groups else text.MOST_MODES]
+    ]
+    shown = most_diverse_part(result)
+    return {
+        "name": name,
+        "result": result,
+        "episodes": episodes,
+        "pictures": pictures,
+        "modes": modes,
+        "shown": next((group for group, part in result.groups.items() if part is shown), None),
+    }
+
+
+def _plan(result: Result, episode: int) -> list[str]:
+    subject = result._subject
+    if not isinstance(subject.episodes, Symbols):
+        return []
+    return plan_of(subject.episodes, int(subject.numbers.searchsorted(episode)))
+
+
+def _of_methods(outcome: MethodComparison) -> dict[str, Any]:
+    height = 1.2 + 0.5 * len(outcome.methods)
+    overview = {"Each seed's score": picture(partial(plots.methods, outcome), 8, height)}
+    if all(run.mean_return is not None for method in outcome.methods for run in method.runs):
+        overview["Return against diversity"] = picture(partial(plots.returns, outcome), 8, 3.2)
+    return {"one": outcome.methods[0].runs[0], "overview": overview}

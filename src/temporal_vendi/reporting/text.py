@@ -3,6 +3,8 @@
 import math
 
 from temporal_vendi.analysis.comparison import LEVEL, Pair
+from temporal_vendi.analysis.modes import Mode
+from temporal_vendi.analysis.seeds import Method, MethodPair
 from temporal_vendi.metric.result import Result
 
 MOST_MODES = 8
@@ -17,7 +19,7 @@ def number(value: float) -> str:
     return "unbounded" if math.isinf(value) else f"{value:.2f}"
 
 
-def interval_text(result: Result) -> str:
+def interval_text(result: Result | Method) -> str:
     return " to ".join(map(number, result.interval))
 
 
@@ -26,20 +28,46 @@ def settings_text(result: Result) -> str:
     return f"q={result.q:g}, sigma={result.sigma:.6g}, band={band}, timing={result.timing}"
 
 
+def distance_text(result: Result) -> str:
+    kind = type(result.distance).__name__
+    name = "the default distance" if kind == "AutoDistance" else f"a {kind}"
+    return f"{name}, seed {result._rescorer.problem.seed}, method {result.method}"
+
+
 def behaviours_text(result: Result) -> str:
     low, high = map(number, result.behaviours_range)
     sure = "the same" if low == high else f"{low} to {high}"
     return f"{number(result.behaviours)}  ({sure} under resampling)"
 
 
+def printable(text: str) -> str:
+    """A label or a tool's name may hold line breaks, or codes that a terminal would obey."""
+    return "".join(mark if mark.isprintable() else repr(mark)[1:-1] for mark in text)
+
+
+def quality_text(of: Result | Mode) -> str:
+    parts = ("mean return {:.4g}", of.mean_return), ("{:.0%} successes", of.success_rate)
+    return ", ".join(form.format(value) for form, value in parts if value is not None)
+
+
+def groups_text(result: Result) -> str:
+    return (
+        f"scored within each of {len(result.groups):,}; pooled, the TVS is "
+        f"{number(result.pooled.value)}, of which the groups explain {result.explained:.0%}"
+    )
+
+
 def modes_text(result: Result) -> str:
-    listed = [f"{m.share:.0%} like episode {m.representative}" for m in result.modes[:MOST_MODES]]
+    listed = []
+    for mode in result.modes[:MOST_MODES]:
+        quality = f" ({quality_text(mode)})" if quality_text(mode) else ""
+        listed.append(f"{mode.share:.0%} like episode {mode.representative}{quality}")
     if len(result.modes) > MOST_MODES:
         listed.append(f"{len(result.modes) - MOST_MODES:,} smaller ones")
-    return f"{len(result.modes):,}: " + ", ".join(listed)
+    return f"{len(result.modes):,}{' in all' * bool(result.groups)}: " + ", ".join(listed)
 
 
-def verdict(pair: Pair, pair_count: int) -> str:
+def verdict(pair: Pair | MethodPair, pair_count: int) -> str:
     test = f"p={pair.p_value:.2g}"
     if pair_count > 1:
         test += f", {pair.p_adjusted:.2g} after Holm's correction"
@@ -48,3 +76,15 @@ def verdict(pair: Pair, pair_count: int) -> str:
         return f"{pair.a} and {pair.b}: no clear difference in diversity (gap {gap}, {test})."
     more, less = (pair.a, pair.b) if pair.difference > 0 else (pair.b, pair.a)
     return f"{more} is more diverse than {less} (by {number(abs(pair.difference))}, {test})."
+
+
+def method_text(method: Method) -> str:
+    return (
+        f"mean TVS {number(method.mean)} over {len(method.runs)} seeds, 95% interval "
+        f"{interval_text(method)}, interquartile mean {number(method.iqm)}"
+    )
+
+
+def method_verdict(pair: MethodPair, pair_count: int) -> str:
+    chance = f"A seed of {pair.a} scores above one of {pair.b} with probability"
+    return f"{verdict(pair, pair_count)} {chance} {pair.improvement:.2f}."

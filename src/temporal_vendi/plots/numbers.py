@@ -1,4 +1,4 @@
-"""Plots of results. They need the `plots` extra."""
+"""Plots of scores, and of what they rest on."""
 
 from __future__ import annotations
 
@@ -7,64 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from temporal_vendi.core.episodes import Trajectories, as_episodes
-from temporal_vendi.core.extras import require
 from temporal_vendi.metric.spectrum import effective_number, eigenvalues
+from temporal_vendi.plots.style import COLOURS, OTHER, axes, mode_colour, named_legend, short
 
 if TYPE_CHECKING:  # a script that wants only the colours need not load numba
+    from temporal_vendi.analysis.comparison import Comparison
+    from temporal_vendi.analysis.seeds import MethodComparison
     from temporal_vendi.metric.result import Result
 
-__all__ = ["COLOURS", "convergence", "profile", "scores", "similarity", "trajectories"]
-
-# Okabe-Ito, which colour-blind readers can tell apart.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
-OTHER = "#BBBBBB"
-_MOST_DRAWN = 256
 _MOST_IN_MATRIX = 512
 _ORDERS = 10
-
-
-def mode_colour(number: int) -> str:
-    return COLOURS[number] if number < len(COLOURS) else OTHER
-
-
-def trajectories(result: Result, episodes: Trajectories, ax: Any = None) -> Any:
-    """Draw the episodes coloured by mode, with each mode's representative in bold.
-
-    States of more than two dimensions are drawn on their two principal components.
-
-    Args:
-        result: What `score` returned.
-        episodes: The episodes that were scored.
-        ax: The matplotlib axes to draw on. By default those of a new figure.
-
-    Returns:
-        The axes.
-    """
-    packed, ax = as_episodes(episodes), _axes(ax)
-    if len(packed) != result.n:
-        raise ValueError(f"the result is of {result.n} episodes, not {len(packed)}")
-    states = packed.states.reshape(len(packed.states), -1)
-    labels = "dimension 0", "dimension 1"
-    if states.shape[1] == 1:
-        steps = np.concatenate([np.arange(length) for length in packed.lengths])
-        states, labels = np.column_stack([steps, states]), ("step", "state")
-    elif states.shape[1] > 2:
-        sample = states[:: 1 + len(states) // 4096].astype(np.float64)
-        spread = np.where(sample.std(axis=0) > 0, sample.std(axis=0), 1)
-        axes = np.linalg.svd((sample - sample.mean(axis=0)) / spread, full_matrices=False)[2]
-        states = (states - sample.mean(axis=0)) @ (np.resize(axes, (2, len(spread))) / spread).T
-        labels = "principal component 1", "principal component 2"
-    paths, stride = packed.with_states(states), 1 + result.n // _MOST_DRAWN
-    for number, mode in enumerate(result.modes[:_MOST_DRAWN]):
-        for episode in mode.episodes[::stride]:
-            ax.plot(*paths[episode].T, color=mode_colour(number), alpha=0.25, linewidth=0.7)
-        if number < len(COLOURS):
-            label = f"mode {number + 1}: {mode.share:.0%}"
-            ax.plot(*paths[mode.representative].T, color=COLOURS[number], label=label, zorder=3)
-    ax.set(xlabel=labels[0], ylabel=labels[1])
-    ax.legend(fontsize="small")
-    return ax
 
 
 def similarity(result: Result, ax: Any = None) -> Any:
@@ -77,13 +29,15 @@ def similarity(result: Result, ax: Any = None) -> Any:
     Returns:
         The axes.
     """
-    ax = _axes(ax)
-    order = np.concatenate([mode.episodes for mode in result.modes])
-    rows = result._index[order[:: 1 + (result.n - 1) // _MOST_IN_MATRIX]]
-    matrix = result._distinct_similarity()[np.ix_(rows, rows)]
+    ax = axes(ax)
+    modes = [mode for part in result.groups.values() or [result] for mode in part.modes]
+    order = result._subject.numbers.searchsorted(np.concatenate([m.episodes for m in modes]))
+    rows = result.pooled._index[order[:: 1 + (result.n - 1) // _MOST_IN_MATRIX]]
+    matrix = result.pooled._distinct_similarity()[np.ix_(rows, rows)]
     image = ax.imshow(matrix, vmin=0, vmax=1, extent=(0, result.n, result.n, 0))
     ax.figure.colorbar(image, ax=ax, label="similarity")
-    ax.set(xlabel="episodes, by mode", ylabel="episodes, by mode")
+    label = "episodes, by group and mode" if result.groups else "episodes, by mode"
+    ax.set(xlabel=label, ylabel=label)
     return ax
 
 
@@ -98,10 +52,14 @@ def convergence(result: Result, ax: Any = None, seed: int = 0) -> Any:
     Returns:
         The axes.
     """
-    ax, rng, matrix = _axes(ax), np.random.default_rng(seed), result._distinct_similarity()
+    if result.groups:
+        raise ValueError("draw the convergence of one of the result's groups, or of its pooled")
+    ax, rng, matrix = axes(ax), np.random.default_rng(seed), result._distinct_similarity()
 
     def subset_score(size: int) -> float:
-        rows, counts = np.unique(rng.permutation(result._index)[:size], return_counts=True)
+        picks = rng.permutation(result.n)[:size]
+        rows, index = np.unique(result._index[picks], return_inverse=True)
+        counts = np.bincount(index, result._subject.weights[picks])
         return effective_number(eigenvalues(matrix[np.ix_(rows, rows)], counts), result.q)
 
     sizes = [2**k for k in range(10) if 2**k < result.n]
@@ -131,7 +89,7 @@ def profile(results: Result | Mapping[str, Result], ax: Any = None) -> Any:
         The axes.
     """
     named = results if isinstance(results, Mapping) else {"TVS": results}
-    ax, curves = _axes(ax), []
+    ax, curves = axes(ax), []
     for number, result in enumerate(named.values()):
         curves += ax.plot(*result.profile(), marker="o", color=mode_colour(number))
         ax.axhline(result.behaviours, color=mode_colour(number), linestyle=":")
@@ -140,9 +98,7 @@ def profile(results: Result | Mapping[str, Result], ax: Any = None) -> Any:
     ax.set_xscale("log", base=2)
     ax.xaxis.set_major_formatter("{x:g}")
     ax.set(xlabel="σ", ylabel="TVS")
-    labels = [*(str(name)[-40:] for name in named), "behaviours", "σ used"]
-    for text in ax.legend([*curves, dotted, used], labels, fontsize="small").get_texts():
-        text.set_parse_math(False)
+    named_legend(ax, [*curves, dotted, used], [*named, "behaviours", "σ used"])
     return ax
 
 
@@ -156,7 +112,7 @@ def scores(results: Mapping[str, Result], ax: Any = None) -> Any:
     Returns:
         The axes.
     """
-    ax = _axes(ax)
+    ax = axes(ax)
     numbers = np.array([[r.value, r.estimate, *r.interval] for r in results.values()])
     edge, rows = 1.15 * numbers[np.isfinite(numbers)].max(), np.arange(len(results))
     value, estimate, low, high = numbers.T
@@ -164,11 +120,62 @@ def scores(results: Mapping[str, Result], ax: Any = None) -> Any:
     ax.plot(np.where(np.isinf(high), edge, np.nan), rows, ">", color=COLOURS[0])
     ax.plot(estimate, rows, "o", color=COLOURS[0], label="bias-corrected estimate")
     ax.plot(value, rows, "x", color=COLOURS[1], label="TVS of the sample")
-    ax.set_yticks(rows, [str(name)[-40:] for name in results], parse_math=False)
+    ax.set_yticks(rows, list(map(short, results)), parse_math=False)
     ax.set(xlabel="TVS", ylim=(len(rows) - 0.5, -0.5))
     ax.legend(fontsize="small", ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
     return ax
 
 
-def _axes(ax: Any) -> Any:
-    return require("matplotlib.pyplot", "plots").subplots()[1] if ax is None else ax
+def methods(comparison: MethodComparison, ax: Any = None) -> Any:
+    """Draw each seed's score, and each method's mean with its interval.
+
+    Args:
+        comparison: What `compare_methods` returned.
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    ax = axes(ax)
+    for row, method in enumerate(comparison.methods):
+        colour, rows = mode_colour(row), row + np.linspace(0.15, 0.35, len(method.runs))
+        ax.plot(method.scores, rows, "x", color=colour)
+        ax.hlines(row, *method.interval, color=colour)
+        ax.plot(method.mean, row, "o", color=colour)
+    count = len(comparison.methods)
+    ax.set_yticks(range(count), list(map(short, comparison.names)), parse_math=False)
+    ax.set(xlabel="TVS: each seed, and the mean with its 95% interval", ylim=(count - 0.4, -0.4))
+    return ax
+
+
+def returns(results: Mapping[str, Result] | Comparison | MethodComparison, ax: Any = None) -> Any:
+    """Draw mean return against diversity, with a dot for each set or training seed.
+
+    Args:
+        results: The results by name, or a comparison. Their episodes must record returns.
+        ax: The matplotlib axes to draw on. By default those of a new figure.
+
+    Returns:
+        The axes.
+    """
+    if hasattr(results, "methods"):
+        named = {method.name: method.runs for method in results.methods}
+    else:
+        own = (
+            results.items()
+            if isinstance(results, Mapping)
+            else zip(results.names, results.sets, strict=True)
+        )
+        named = {name: [result] for name, result in own}
+    if missing := [name for name, runs in named.items() if runs[0].mean_return is None]:
+        raise ValueError(f"the episodes of {missing[0]} do not record their returns")
+    ax = axes(ax)
+    dots = [
+        ax.scatter(
+            [r.value for r in runs], [r.mean_return for r in runs], color=mode_colour(number)
+        )
+        for number, runs in enumerate(named.values())
+    ]
+    ax.set(xlabel="TVS", ylabel="mean return")
+    named_legend(ax, dots, named)
+    return ax

@@ -1,0 +1,37 @@
+"""What all the plots share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from temporal_vendi.core.extras import require
+
+# Okabe-Ito, which colour-blind readers can tell apart.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
+OTHER = "#BBBBBB"
+_LONGEST_NAME = 40
+
+
+def mode_colour(number: int) -> str:
+    return COLOURS[number] if number < len(COLOURS) else OTHER
+
+
+def axes(ax: Any) -> Any:
+    return require("matplotlib.pyplot", "plots").subplots()[1] if ax is None else ax
+
+
+def figure_of(figure: Any) -> Any:
+    return (
+        require("matplotlib.pyplot", "plots").figure(layout="constrained")
+        if figure is None
+        else figure
+    )
+
+
+def short(name: object) -> str:
+    return " ".join(str(name).split())[-_LONGEST_NAME:]
+
+
+def named_legend(ax: Any, handles: Iterable[Any], names: Iterable[object]) -> None:
+    """A legend in which $ and a leading _ are only text."""
+    for text in ax.legend(list(handles), list(map(short, names)), fontsize="small").get_texts():
+        text.set_parse_math(False)

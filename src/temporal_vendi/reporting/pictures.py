@@ -1,0 +1,116 @@
+"""The pictures of a report. Those of several sets share their axes."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from temporal_vendi import plots
+from temporal_vendi.core import frames
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.extras import require
+from temporal_vendi.metric.result import Result
+from temporal_vendi.plots import modes
+
+_PANEL = 4.2, 3.6  # inches
+_WIDE = 12.4
+_STRIP = _WIDE, 2.8
+_MOST_WITH_PATHS = 4  # dimensions, as in a position and its velocity
+
+Drawing = Callable[[Any], Any]
+
+
+class Picture(NamedTuple):
+    png: str  # in base 64
+    width: int  # in the page, in pixels
+
+
+def picture(draw: Drawing, width: float, height: float) -> Picture:
+    return _encoded(_drawn(draw, width, height))
+
+
+def of_sets(
+    results: Sequence[Result], sets: Sequence[list[Any] | None]
+) -> list[dict[str, Picture]]:
+    """For each result its pictures, by caption. A set is None if its episodes are not at hand."""
+    figures: list[dict[str, Any]] = [{} for _ in results]
+
+    def add(
+        caption: str, drawings: Sequence[Drawing | None], wide: bool = False, shared: bool = True
+    ) -> None:
+        for own, draw in zip(figures, drawings, strict=True):
+            if draw is not None:
+                own[caption] = _drawn(draw, *(_STRIP if wide else _PANEL), whole=wide)
+        if shared:
+            _share_limits([own[caption] for own in figures if caption in own])
+
+    scored = results[0]._subject.episodes
+    has_states = type(scored) is Episodes
+    width = scored.states[0].size
+    has_gaits = any(modes.most_diverse_part(own)._ordered_modes()[2].any() for own in results)
+    if has_states and (width <= 2 or (width <= _MOST_WITH_PATHS and not has_gaits)):
+        paths = [partial(plots.trajectories, r, _as_scored(r), dims=(0, 1)) for r in results]
+        add("Trajectories coloured by mode", paths)
+    else:
+        maps = zip(results, modes.shared_map(results), strict=True)
+        add("A map of the episodes", [partial(modes.draw_map, r, *own) for r, own in maps])
+    exact = [result.pooled.method == "exact" for result in results]  # the others keep no matrix
+    add(
+        "The similarity matrix, ordered by mode",
+        [
+            partial(plots.similarity, r) if own else None
+            for r, own in zip(results, exact, strict=True)
+        ],
+        shared=False,
+    )
+    add(
+        "The score against the number of episodes",
+        [
+            partial(plots.convergence, r) if own and not r.groups else None
+            for r, own in zip(results, exact, strict=True)
+        ],
+    )
+    has_frames = [bool(own and frames.is_frame(np.shape(own[0][0]))) for own in sets]
+    if has_states and (width > 2 or (has_gaits and scored.states.ndim > 1)) and not any(has_frames):
+        dims = modes.telling_dimensions(results)
+        drawings = [partial(plots.courses, result, dims=dims) for result in results]
+        add("Each mode's course over time", drawings, wide=True)
+    for own, result, episodes, is_film in zip(figures, results, sets, has_frames, strict=True):
+        if episodes and is_film:
+            rows = min(len(modes.most_diverse_part(result).modes), len(plots.COLOURS))
+            film = partial(plots.film, result, episodes)
+            own["Frames of each mode"] = _drawn(film, _WIDE, 1.7 * rows, True)
+    return [{caption: _encoded(figure) for caption, figure in own.items()} for own in figures]
+
+
+def _as_scored(result: Result) -> list[Any]:
+    """The states that were scored, each episode at the place that it was given in."""
+    subject = result._subject
+    found = dict(zip(subject.numbers.tolist(), subject.episodes, strict=True))
+    return [found.get(number, subject.episodes[0]) for number in range(subject.given)]
+
+
+def _drawn(draw: Drawing, width: float, height: float, whole: bool = False) -> Any:
+    figure = require("matplotlib.figure", "plots").Figure((width, height), layout="constrained")
+    draw(figure if whole else figure.subplots())
+    return figure
+
+
+def _share_limits(figures: list[Any]) -> None:
+    for panels in zip(*(figure.axes for figure in figures), strict=True):
+        for name in ("xlim", "ylim"):
+            ends = [getattr(ax, f"get_{name}")() for ax in panels]
+            for ax in panels:
+                ax.set(**{name: (np.min(ends), np.max(ends))})
+
+
+def _encoded(figure: Any) -> Picture:
+    png = io.BytesIO()
+    with warnings.catch_warnings():  # the page's own text has every name in full
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(png, format="png", dpi=150)
+    return Picture(base64.b64encode(png.getvalue()).decode(), round(90 * figure.get_figwidth()))
