@@ -20,10 +20,11 @@ SEED, DRAWS, RARE = 2029, 5, 2
 
 def covered(data: Labelled, rng: np.random.Generator) -> dict[str, float]:
     """One behaviour keeps all its episodes and the others two each. There is a pick for each."""
-    names = rng.permutation(np.unique(data.labels))[:8]
-    own = [rng.permutation(np.flatnonzero(data.labels == name)) for name in names]
+    episodes, labels = data
+    names = rng.permutation(np.unique(labels))[:8]
+    own = [rng.permutation(np.flatnonzero(labels == name)) for name in names]
     pool = np.concatenate([own[0], *(members[:RARE] for members in own[1:])])
-    return shares([data.episodes[k] for k in pool], data.labels[pool], len(names), rng)
+    return shares([episodes[k] for k in pool], labels[pool], len(names), rng)
 
 
 def shares(

@@ -52,3 +52,14 @@ def test_the_population_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_python_blocks("docs/population.md")["result"].value > 1.5  # both ways round
     assert (tmp_path / "lake.npz").exists()
+
+
+def test_the_recipes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = run_python_blocks("docs/recipes.md")
+    assert names["gaits"].behaviours == 2
+    assert names["given"].value == pytest.approx(1)
+    assert names["given"].pooled.value > 4
+    assert names["methods"].pairs[0].improvement == 0
+    assert names["methods"].pairs[0].p_value < 0.05
+    assert sorted(names["picks"] >= 12) == [False, True]

@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_episodes, bends, gaits, table_of
+from support import assert_episodes, bends, gaits, routes, table_of
 
 import temporal_vendi as tv
 from temporal_vendi.cli import main
@@ -307,3 +307,10 @@ def test_inspect_says_what_would_be_read_and_why(saved, capsys):
     assert "left out sample: it only counts up through the file" in printed
     assert main(["inspect", path, "--json", "--dims", "1"]) == 0
     assert json.loads(capsys.readouterr().out).items() >= {"n": 12, "columns": ["y"]}.items()
+
+
+def test_one_rare_character_among_digits_stays_utf8(tmp_path):
+    table = table_of(routes(2, 8, 10)).round(3)
+    table["goal"] = np.where(table.episode == 0, "\u22121", "1a")
+    table.to_csv(tmp_path / "a.csv", index=False)
+    assert tv.load(tmp_path / "a.csv").labels["goal"][0] == "\u22121"

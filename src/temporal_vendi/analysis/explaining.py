@@ -167,7 +167,7 @@ def _of_plans(episodes: Symbols, first: int, second: int) -> str:
         old, new = listed(a[i:j]), listed(b[k:m])
         if edit != "equal":
             what = {"insert": f"adds {new}", "delete": f"skips {old}"}.get(
-                edit, f"has {new} for {old}"
+                edit, f"has {new} in place of {old}"
             )
             parts.append(f"{what} at step {k + 1}")
     return "; ".join(parts[:_MOST_NAMED]) + "; and more" * (len(parts) > _MOST_NAMED)

@@ -180,7 +180,10 @@ def fact(episodes: object, name: str) -> list[Any]:
         )
     if name not in FACTS:
         labels = listed(list(episodes.labels)) or "none"
-        raise ValueError(f"the episodes have no label {name!r}; their labels are: {labels}")
+        raise ValueError(
+            f"the episodes have no label {name!r} that stays the same through each of them; their "
+            f"labels are: {labels}"
+        )
     why = [reason for reason in episodes.reasons if reason.startswith(f"the {name} ")]
     raise ValueError(why[0] if why else f"the episodes do not record their {name}")
 

@@ -33,7 +33,9 @@ def encoding_of(path: Path) -> str:
         sample = file.read(_SAMPLE + 1)
     # A sample that ends inside a character would fit no encoding.
     end = next((k for k in range(_SAMPLE, 0, -4) if sample[k : k + 1] < b"\x80"), 0)
-    best = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=9).best()
+    fits = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=9)
+    # Among digits, one rare character can look likelier as three of Windows' letters.
+    best = min(fits, key=lambda fit: ("\0" in str(fit), fit.encoding != "utf_8"), default=None)
     if best is None or "\0" in str(best):
         raise ValueError("it is not a text file: save it as UTF-8")
     return "utf_8_sig" if best.encoding in ("utf_8", "ascii") else best.encoding

@@ -52,7 +52,7 @@ def quality_text(of: Result | Mode) -> str:
 
 def groups_text(result: Result) -> str:
     return (
-        f"scored within each of {len(result.groups):,}; pooled, the TVS is "
+        f"scored within each of {len(result.groups):,} groups; pooled, the TVS is "
         f"{number(result.pooled.value)}, of which the groups explain {result.explained:.0%}"
     )
 
