@@ -1,7 +1,7 @@
 # Every file in maze/ is loaded too, as mazes.<file name>.
 defaults:
   - metric: paper
-  - point_maze: islands
+  - point_maze: corridors
   - ppo: default
   - quasimetric: default
   - table1

@@ -1,10 +1,14 @@
 # @package ddm
 # Population training. docs/population.md says which values the appendix states.
-run: [lake_4x4, lake_5x5, lake_8x8, point, point_maze]  # scale=mujoco runs the other three
+run: [lake_4x4, lake_5x5, lake_8x8, lake_open, point, point_maze, swimmer]  # scale=mujoco has more
+ablations: [lake_4x4_trained, lake_5x5_trained, lake_8x8_penalty]
 most_seeds: 3  # the first so many of `seeds`
-route_seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]  # for independent, ddm and tvs on lake_8x8
+test_seeds: [0, 1, 2, 3, 4, 5, 6, 7]  # for a task's `tested` methods
+# For the controls, ddm and tvs on lake_8x8.
+route_seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
 size: 5
 beta: 0.5
+entropy_bonus: {dqn: 0.003, ppo: 0.05}  # of the method `entropy`, where a task does not tune it
 evaluation_episodes: 8
 periods: {dqn: 5, ppo: 1, td3: 10}  # iterations between the choices of DvD and P3S
 
@@ -12,36 +16,76 @@ periods: {dqn: 5, ppo: 1, td3: 10}  # iterations between the choices of DvD and 
 # Encoder. `snakemake config` prints them.
 encoder: {tokens: 16}
 
-# In a task, `changes` replaces some of those groups' values.
+# In a task, `changes` replaces some of those groups' values. `tuned` gives a method a `strength`,
+# which multiplies its weight, or an `entropy` bonus. It is the best of that method's `trials`.
 tasks:
   lake_4x4: &lake
     env: lake
     layout: SFFF FHFH FFFH HFFG
     episodes: 4000
     methods:
-      dqn: [independent, ddm, autoencoder, behaviour]
+      dqn: [independent, entropy, ddm, autoencoder, behaviour]
+    tested: [independent, entropy, ddm]
     sizes: [3, 7, 9]  # more population sizes, for ddm
     changes:
       encoder: {tokens: 8}
   lake_5x5:
     <<: *lake
-    layout: SFFFH FHHFH FHHFH FFFFF HHHFG
+    layout: &layout_5x5 SFFFH FHHFH FHHFH FFFFF HHHFG
     changes:
       encoder: {tokens: 10}
   lake_8x8:
     <<: *lake
-    layout: SFFFFFFF FHFHHHHF FHFFHHHF FHHFHHHF FHHFFHHF FHHHFHHF FHHHFHHF FFFFFFFG
+    layout: &layout_8x8 SFFFFFFF FHFHHHHF FHFFHHHF FHHFHHHF FHHFFHHF FHHHFHHF FHHHFHHF FFFFFFFG
     methods:
-      dqn: [independent, ddm, autoencoder, behaviour, tvs, dvd, p3s, qd]
-      ppo: [independent, dvd, p3s, qd]
+      dqn: [independent, entropy, ddm, autoencoder, behaviour, covariance, tvs, dvd, p3s, qd]
+      ppo: []  # it never reaches this goal
+    tested: [covariance, dvd, p3s, qd]
     changes: {}
+    trial_seeds: [100, 101, 102, 103]
+    trials:
+      entropy: [{entropy: 0.001}, {entropy: 0.003}, {entropy: 0.01}]
+      ddm: &near [{strength: 1}, {strength: 1.5}, {strength: 2}]
+      tvs: *near
+      qd: *near
+      dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
+      p3s: *wide
+    tuned: {}
+  # The 8x8 lake, with holes moved at random until a random walk reaches the goal once in 300 tries.
+  lake_open:
+    env: lake
+    layout: SFFFFFFF FFFFFFFF HFFFFFFF HHHHFFFF HHHHFHFF HHHHFHFF HHHHHHFF HHHHHHHG
+    episodes: 4000
+    methods:
+      ppo: [independent, dvd, p3s, qd]
+    changes:
+      ppo: {batch_size: 256, gamma: 0.9, learning_rate: 3.0e-3, epochs: 4}
+  lake_4x4_trained: &trained  # five times as many steps of the pseudo task
+    <<: *lake
+    methods: {dqn: [ddm]}
+    tested: []
+    sizes: []
+    changes:
+      encoder: {tokens: 8, period: 1}
+  lake_5x5_trained:
+    <<: *trained
+    layout: *layout_5x5
+    changes:
+      encoder: {tokens: 10, period: 1}
+  lake_8x8_penalty:
+    env: lake
+    layout: *layout_8x8
+    episodes: 4000
+    options: {hole_reward: -1}
+    methods: {dqn: [independent, ddm]}
   point:
     env: point
     steps: 102400
     dims: [0, 1]
     delays: [1, 10]  # the reward is paid every so many steps
     methods:
-      ppo: [independent, ddm, tvs, dvd, p3s, qd]
+      ppo: [independent, entropy, ddm, tvs, dvd, p3s, qd]
+    tested: [independent, entropy, ddm]
     changes:
       ppo: {envs: 41}
       encoder: {dim: 30, heads: 4, depth: 4, tokens: 16, period: 1, batch: 16}
@@ -51,9 +95,27 @@ tasks:
     size: 8
     dims: [0, 1]
     methods:
-      ppo: [independent, tvs]
+      ppo: [independent, entropy, tvs]
+    tested: [independent, entropy, tvs]
     changes:
       ppo: {batch_size: 1024, gae_lambda: 0.95, gamma: 0.98, learning_rate: 1.0e-3, epochs: 5}
+    trial_seeds: [100, 101]
+    trials:
+      entropy: [{entropy: 0.03}, {entropy: 0.1}, {entropy: 0.3}]
+      tvs: [{strength: 1}, {strength: 3}, {strength: 3, entropy: 0.1}]
+    tuned: {}
+  swimmer:
+    env: swimmer
+    options: {frame_skip: 20, max_episode_steps: 60}  # an action lasts 0.2 s
+    steps: 18000
+    size: 4
+    dims: [1, 2]  # the two joints
+    distance: auto
+    methods:
+      ppo: [independent, entropy, tvs]
+    tested: [independent, entropy, tvs]
+    changes:
+      ppo: {batch_size: 480, envs: 8, minibatch_size: 120, gamma: 0.98, learning_rate: 1.0e-3}
   hopper: &mujoco
     env: Hopper-v5
     steps: 1000000
@@ -71,6 +133,7 @@ tasks:
   humanoid:
     <<: *mujoco
     env: Humanoid-v5
+    state_width: 348
     changes:
       encoder: {dim: 120, tokens: 64, period: 1}
 

@@ -20,7 +20,7 @@ from tvs_experiments.point_maze import sets as populations
 from tvs_experiments.shared import verdicts
 
 SETTINGS = expand([], ROOT / "conf")[0].settings
-ISLANDS = Layout(SETTINGS.point_maze.layout)
+ISLANDS = Layout(expand(["point_maze=islands"], ROOT / "conf")[0].settings.point_maze.layout)
 OPEN = "##### #.G.# #...# #...# #.S.# #####"
 
 

@@ -9,6 +9,7 @@ from stable_baselines3 import PPO as StockPPO
 import temporal_vendi as tv
 from temporal_vendi import population as tvp
 from temporal_vendi.population.learners import q_network
+from temporal_vendi.population.learners.ppo_gradient import Gradient, Steps
 from temporal_vendi.population.signals.determinant import JITTER, cosine_kernel, determinant_gain
 from temporal_vendi.population.signals.encoder import Transformer
 from temporal_vendi.population.signals.tvs import score_gain
@@ -311,3 +312,70 @@ def test_training_leaves_the_global_generators_alone():
 def test_bad_input_names_its_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+class Killed(Exception):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("learner", "signal"),
+    [("dqn", "dvd"), ("dqn", "tvs"), ("dqn", "qd"), ("ppo", "ddm"), ("ppo", "p3s"), ("td3", "ddm")],
+)
+def test_a_killed_training_resumes_to_the_same_numbers(learner, signal, tmp_path):
+    (env, options, episodes), judged = SETUPS[learner], []
+
+    def dying(episode):
+        judged.append(episode)
+        if len(judged) == 2 * episodes + 2:
+            raise Killed
+        return True
+
+    def train(**more):
+        population = tvp.Population(env, options, SIGNALS[signal](0.5), size=3, success=dying)
+        population.train(episodes=episodes, checkpoint=tmp_path / "state", **more)
+        return population
+
+    with pytest.raises(Killed):
+        train(checkpoint_seconds=0)
+    resumed, whole = train(), trained(learner, SIGNALS[signal](0.5))
+    np.testing.assert_array_equal(parameters(resumed), parameters(whole))
+    np.testing.assert_equal(resumed.history, whole.history)
+    assert len(judged) < 2 * episodes + 2 + sum(map(len, whole.history))
+
+
+def test_a_checkpoint_serves_only_its_own_training(tmp_path):
+    def train(name, seed=0):
+        population = tvp.Population(lake, tvp.DQN(), size=2, seed=seed)
+        population.train(episodes=4, checkpoint=tmp_path / name)
+
+    train("state")
+    (tmp_path / "cut").write_bytes((tmp_path / "state").read_bytes()[:-99])
+    (tmp_path / "notes").write_text("mine")
+    for name, seed, cause in [
+        ("state", 1, "other settings"),
+        ("cut", 0, "damaged"),
+        ("notes", 0, "not a"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            train(name, seed)
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "Reacher-v5"])
+def test_the_ppo_gradient_is_that_of_stable_baselines3(env):
+    options = {"n_steps": 64, "batch_size": 64, "n_epochs": 1, "normalize_advantage": False}
+    model = StockPPO("MlpPolicy", env, learning_rate=0, ent_coef=0.3, seed=0, **options).learn(64)
+    for tensor in model.policy.parameters():  # so that some ratios are clipped
+        tensor.data += 0.1 * torch.randn_like(tensor)
+    buffer = model.rollout_buffer
+    buffer.advantages -= np.median(buffer.advantages)
+    model.train()
+    assert 0.1 < model.logger.name_to_value["train/clip_fraction"] < 0.95
+    expected = [tensor.grad.clone() for tensor in model.policy.parameters()]
+    actions = buffer.actions if "Reacher" in env else np.eye(2)[buffer.actions[:, 0].astype(int)]
+    rest = (column[:, 0] for column in (buffer.log_probs, buffer.advantages, buffer.returns))
+    model.policy.zero_grad()
+    Gradient(model.policy, 0.3).set(Steps(*map(np.float32, (buffer.observations, actions, *rest))))
+    for tensor, wanted in zip(model.policy.parameters(), expected, strict=True):
+        torch.testing.assert_close(tensor.grad, wanted, rtol=1e-3, atol=1e-7)

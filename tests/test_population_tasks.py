@@ -37,11 +37,11 @@ def test_the_config_and_the_library_have_the_same_defaults():
         assert DDM.options(DDM.tasks["lake_8x8"], group) == options
 
 
-def test_dqn_trains_on_any_gymnasium_task_with_discrete_actions():
+def test_dqn_trains_on_any_gymnasium_task_with_discrete_actions(tmp_path):
     task = "+ddm.tasks.pole={env:CartPole-v1,episodes:8,size:2,methods:{dqn:[tvs]}}"
     settings = expand([task, "ddm.run=[pole]", "seeds=[0]"], ROOT / "conf")[0].settings
     (batch,) = batches(settings)
-    (population,) = train_seeds(**training(settings, batch))
+    (population,) = train_seeds(**training(settings, batch), folder=tmp_path)
     assert [len(returns) for returns in population["training"]["return"]] == [8, 8]
     assert population["final"][0]["paths"][0].shape[1] == 4
 

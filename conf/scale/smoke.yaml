@@ -29,7 +29,9 @@ table1:
   episodes: 8
 ddm:
   run: [lake_8x8, point_maze, hopper]
+  ablations: [lake_8x8]
   route_seeds: [0]
+  test_seeds: [0]
   size: 2
   evaluation_episodes: 2
   encoder: {dim: 8, heads: 1, depth: 1}
@@ -40,7 +42,8 @@ ddm:
       episodes: 100
       sizes: []
       methods: {dqn: [independent, ddm, tvs], ppo: []}
-    point_maze: {steps: 1000, size: 2, methods: {ppo: [tvs]}}
+      trial_seeds: []
+    point_maze: {steps: 1000, size: 2, methods: {ppo: [tvs]}, trial_seeds: [100]}
     hopper: {steps: 100, delays: [20], methods: {td3: [ddm]}}
 study:
   steps: 200

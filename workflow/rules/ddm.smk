@@ -1,30 +1,44 @@
 # Population training: Figs. 5 to 7 and Tables 3 and 4 of DDM's appendix, and return by TVS.
 
 
-from tvs_experiments.config.ddm import ROUTE_TASK
+from tvs_experiments.config.ddm import FIGURE_5_LAKES, ROUTE_TASK
 from tvs_experiments.ddm import runs as ddm_runs
 
 GOAL_TABLES = {"ddm_fig6": "table3", "ddm_fig7": "table4"}
+REQUESTS = {}  # by folder, what its job asks of a cluster
 
 
-def ddm_folders(run_settings):
-    """The place of the tables and figures, and the figures that have something to show."""
-    ddm, maze = run_settings.ddm, run_settings.point_maze
-    trained = {
-        batch: folder(rules.population, batch.label, **ddm_runs.training(run_settings, batch))
-        for batch in ddm_runs.batches(run_settings)
-    }
-    tasks = [
+def population_folders(run_settings, batches):
+    """The place of each batch, and that of each task's scores."""
+    ddm, trained = run_settings.ddm, {}
+    for batch in batches:
+        training = ddm_runs.training(run_settings, batch)
+        trained[batch] = folder(rules.population, batch.label, **training)
+        REQUESTS[trained[batch]["batch"]] = ddm_runs.request(run_settings, batch)
+    return trained, [
         folder(
             rules.population_scores,
             name,
             batches=[place for batch, place in trained.items() if batch.task == name],
             has_goal=ddm.tasks[name].env in ("lake", "point_maze"),
-            has_routes=ddm.tasks[name].env in ("lake", "point_maze", "point"),
+            has_routes=ddm.tasks[name].env in ("lake", "point_maze", "point", "swimmer"),
+            kind=ddm.tasks[name].distance,
             **{key: getattr(run_settings.metric, key) for key in ("sigma", "band", "q")},
         )
-        for name in dict.fromkeys(ddm.run)
+        for name in dict.fromkeys(batch.task for batch in trained)
     ]
+
+
+def side_table(run_settings, name, batches):
+    """The file of a summary of populations that are not part of the target ddm."""
+    place = folder(rules.ddm_side_table, name, tasks=population_folders(run_settings, batches)[1])
+    return outputs(place | {"name": name}, rules.ddm_side_table)
+
+
+def ddm_folders(run_settings):
+    """The place of the tables and figures, and the figures that have something to show."""
+    ddm, maze = run_settings.ddm, run_settings.point_maze
+    trained, tasks = population_folders(run_settings, ddm_runs.batches(run_settings))
     shown = {
         name: [trained[batch] for batch in batches]
         for name, batches in ddm_runs.shown(run_settings).items()
@@ -37,7 +51,8 @@ def ddm_folders(run_settings):
             tasks=tasks,
             goal_tables=[GOAL_TABLES[name] for name in GOAL_TABLES if name in shown],
             lake=ROUTE_TASK,
-            lake_layout=ddm.tasks[ROUTE_TASK].layout,
+            lakes={name: ddm.tasks[name].layout for name in FIGURE_5_LAKES},
+            beta=ddm.beta,
             size=ddm.size_of(ROUTE_TASK),
             maze_routes=len(maze.routes),
             paper=ddm.paper,
@@ -66,15 +81,15 @@ def ddm_targets(run_settings):
         single[name] = Target(outputs(place | {"name": name}, *optional[name]))
         if name in GOAL_TABLES:
             single[f"ddm_{GOAL_TABLES[name]}"] = Target(outputs(place, optional[name][1]))
-    return {"ddm": combined(single, "ddm_summary"), **single}
+    targets = {"ddm": combined(single, "ddm_summary"), **single}
+    if trials := list(ddm_runs.trials(run_settings)):
+        targets["ddm_tuning"] = Target(side_table(run_settings, "ddm_tuning", trials))
+    ablations = ddm_runs.batches(run_settings, run_settings.ddm.ablations)
+    return targets | {"ddm_ablations": Target(side_table(run_settings, "ddm_ablations", ablations))}
 
 
-def by_learner(usual, td3):
-    def request(wildcards, attempt):
-        is_td3 = setting(wildcards, "run")["learner"] == "td3"
-        return growing(td3 if is_td3 else usual)(wildcards, attempt)
-
-    return request
+def by_size(name):
+    return lambda wildcards, attempt: growing(REQUESTS[wildcards.batch][name])(wildcards, attempt)
 
 
 def goal_tables(wildcards):
@@ -91,9 +106,8 @@ rule population:
     log:
         "results/logs/population/{batch}.log",
     resources:
-        # Five full replay buffers of Humanoid hold 14 GB.
-        mem_mb=by_learner(1500, td3=20000),
-        runtime=by_learner(30, td3=2880),
+        mem_mb=by_size("mem_mb"),
+        runtime=by_size("runtime"),
     params:
         **settings(
             "run", "seeds", "task", "learner", "signal", "budget", "dims", "evaluation_episodes"
@@ -114,7 +128,7 @@ rule population_scores:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **settings("has_goal", "has_routes", "sigma", "band", "q"),
+        **settings("has_goal", "has_routes", "kind", "sigma", "band", "q"),
     script:
         "../scripts/ddm/scores.py"
 
@@ -155,6 +169,19 @@ rule ddm_summary_table:
         "../scripts/ddm/summary.py"
 
 
+rule ddm_side_table:
+    """The ablations, or the trials from which the signals' settings were chosen."""
+    input:
+        parts=gather("tasks", rules.population_scores.output),
+    output:
+        table("results/cache/ddm/side/{side}/{name}.csv"),
+    log:
+        "results/logs/ddm_side_table/{side}/{name}.log",
+    localrule: True
+    script:
+        "../scripts/ddm/side_table.py"
+
+
 rule ddm_paths_table:
     input:
         batches=gather("{name}", rules.population.output),
@@ -166,7 +193,7 @@ rule ddm_paths_table:
         name="ddm_fig5|ddm_paths",
     localrule: True
     params:
-        **settings(lake="lake_layout"),
+        **settings("lakes"),
     script:
         "../scripts/ddm/paths_table.py"
 
@@ -180,7 +207,7 @@ rule ddm_fig5_figure:
         "results/logs/ddm_fig5_figure/{tables}/{figures}.log",
     localrule: True
     params:
-        **settings(layout="lake_layout"),
+        **settings("lakes"),
     script:
         "../scripts/ddm/lake_figure.py"
 
@@ -283,6 +310,6 @@ rule ddm_claims_table:
         "results/logs/ddm_claims_table/{tables}.log",
     localrule: True
     params:
-        **settings("lake", "size", "maze_routes", "paper"),
+        **settings("lake", "size", "maze_routes", "beta", "paper"),
     script:
         "../scripts/ddm/claims.py"

@@ -39,6 +39,8 @@ class DQN:
         buffer_size: The steps that it remembers.
         target_period: The updates between copies to the target network.
         envs: The episodes that it plays side by side between updates.
+        entropy: The weight of an entropy bonus. Above 0 it is soft Q-learning, which explores by
+            the softmax of its values.
     """
 
     learning_rate: float = 1e-3
@@ -49,6 +51,7 @@ class DQN:
     buffer_size: int = 2000
     target_period: int = 100
     envs: int = 4
+    entropy: float = 0.0
 
     def __post_init__(self) -> None:
         check_fields(self)

@@ -1,24 +1,29 @@
 """Algorithm 1 of DDM's appendix, for any diversity signal."""
 
 import copy
+import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
+import torch
 
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.core.seeding import seeded
 from temporal_vendi.core.storage import read_arrays, write_arrays
+from temporal_vendi.population.checkpoint import identity, read_checkpoint, write_checkpoint
 from temporal_vendi.population.episode import Episode, play, reported_success
 from temporal_vendi.population.learners.registry import LearnerLike, build_learner
 from temporal_vendi.population.signals.base import Signal, Team
 from temporal_vendi.population.spaces import Spaces
 
 _RECORD = np.dtype([("return", float), ("steps", int), ("success", bool)])
+_TRAINED = "signal", "_learners", "_team", "_records"
 
 
 class Population:
@@ -55,6 +60,7 @@ class Population:
         self._success = success
         self._trial_env = self._make_env()
         self._spaces = Spaces(self._trial_env)
+        self._settings = str(self._trial_env), learner, copy.copy(signal), size, seed
         signal_rng, *rngs = np.random.default_rng(seed).spawn(size + 1)
         self.signal = copy.copy(signal or Signal())
         with seeded(seed):
@@ -83,7 +89,13 @@ class Population:
         return [np.array(records, _RECORD) for records in self._records]
 
     def train(
-        self, *, episodes: int | None = None, steps: int | None = None, progress: bool | None = None
+        self,
+        *,
+        episodes: int | None = None,
+        steps: int | None = None,
+        progress: bool | None = None,
+        checkpoint: str | Path | None = None,
+        checkpoint_seconds: float = 1800,
     ) -> None:
         """Train further, by a number of either episodes or steps.
 
@@ -91,6 +103,9 @@ class Population:
             episodes: The fewest more that each learner plays.
             steps: The same, in steps.
             progress: Whether to show a bar on stderr. By default it does on a terminal.
+            checkpoint: A file for the whole state of this call. If it exists, training goes on from
+                it, to the numbers of an unbroken run. It is a pickle, so use only your own.
+            checkpoint_seconds: The time between writes of that file. It is also written at the end.
         """
         budget = episodes if steps is None else steps
         if budget is None or not (episodes is None or steps is None):
@@ -98,7 +113,12 @@ class Population:
         unit = "episode" if steps is None else "step"
         check_integer(f"{unit}s", budget, 1)
         left = [budget] * len(self)
+        training = identity(*self._settings, self._team.iteration, budget, unit)
         with seeded(0), Runtime(progress=progress).bar(sum(left), "training", unit) as bar:
+            if checkpoint and Path(checkpoint).exists():
+                left = self._resume(read_checkpoint(Path(checkpoint), training))
+                bar.update(budget * len(self) - sum(left))
+            due = 0.0  # the first write shows at once whether all of it can be written
             while any(left):
                 latest = [self._collect(m) if left[m] else [] for m in range(len(self))]
                 guidance = self.signal.guide(latest)
@@ -109,6 +129,27 @@ class Population:
                     left[m] -= used
                     bar.update(used)
                 self._team.iteration += 1
+                if checkpoint and (time.monotonic() >= due or not any(left)):
+                    write_checkpoint(Path(checkpoint), training, self._state(left))
+                    due = time.monotonic() + checkpoint_seconds
+
+    def _state(self, left: list[int]) -> dict[str, Any]:
+        """Every episode is over, so all that an environment keeps is its random generator."""
+        return {
+            "own": {name: getattr(self, name) for name in _TRAINED},
+            "envs": [[env.unwrapped.np_random for env in envs] for envs in self._envs],
+            "numpy": np.random.get_state(),  # noqa: NPY002
+            "torch": torch.get_rng_state(),
+            "left": left,
+        }
+
+    def _resume(self, state: dict[str, Any]) -> list[int]:
+        vars(self).update(state["own"])
+        for env, rng in zip(chain(*self._envs), chain(*state["envs"]), strict=True):
+            env.unwrapped.np_random = rng
+        np.random.set_state(state["numpy"])  # noqa: NPY002
+        torch.set_rng_state(state["torch"])
+        return list(state["left"])
 
     def _collect(self, m: int) -> list[Episode]:
         episodes = self._play(m, self._envs[m], True, self._learners[m].steps)

@@ -6,12 +6,18 @@ from typing import Any
 from temporal_vendi.population import DQN, PPO, TD3, Encoder
 from tvs_experiments.config.bounds import within
 
-METHODS = ("independent", "ddm", "autoencoder", "behaviour", "tvs", "dvd", "p3s", "qd")
-ROUTE_TASK, ROUTE_METHODS = "lake_8x8", ("tvs", "ddm", "independent")
+CONTROLS = ("independent", "entropy")
+DDM_METHODS = ("ddm", "autoencoder", "behaviour", "covariance")
+BASELINES = ("dvd", "p3s", "qd")
+METHODS = (*CONTROLS, *DDM_METHODS, "tvs", *BASELINES)
+ROUTE_TASK, ROUTE_METHODS = "lake_8x8", ("tvs", "ddm", *CONTROLS)
+FIGURE_5_LAKES = (ROUTE_TASK, "lake_open")  # for DQN, and for PPO
 # The library declares these groups' keys, defaults and bounds.
 OPTIONS: dict[str, type] = {"dqn": DQN, "ppo": PPO, "td3": TD3, "encoder": Encoder}
 # For a Gymnasium id, the learner itself refuses actions that it cannot take.
-_LEARNERS = {"lake": ("dqn", "ppo"), "point": ("ppo", "td3"), "point_maze": ("ppo", "td3")}
+_LEARNERS = {"lake": ("dqn", "ppo")} | dict.fromkeys(
+    ("point", "point_maze", "swimmer"), ("ppo", "td3")
+)
 
 
 @dataclass
@@ -22,8 +28,16 @@ class Periods:
 
 
 @dataclass
+class Tuning:
+    """A factor on the signal's weight, and an entropy bonus in place of the learner's own."""
+
+    strength: float = 1.0
+    entropy: float | None = None
+
+
+@dataclass
 class Task:
-    """`env` is lake, point, point_maze or a Gymnasium id. The budget is for each learner."""
+    """`env` is lake, point, point_maze, swimmer or a Gymnasium id. The budget is each learner's."""
 
     env: str
     methods: dict[str, list[str]]  # by learner
@@ -35,11 +49,23 @@ class Task:
     delays: list[int] = field(default_factory=lambda: [1])
     dims: list[int] | None = None
     changes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)  # of the environment
+    distance: str = "graph"  # of TVS, as a signal and as the score
+    state_width: int = 64  # only for a cluster job's memory request
+    tested: list[str] = field(default_factory=list)  # the methods that get `test_seeds`
+    tuned: dict[str, Tuning] = field(default_factory=dict)  # by method
+    trials: dict[str, list[Any]] = field(default_factory=dict)  # what `tuned` was chosen from
+    trial_seeds: list[int] = field(default_factory=list)
+
+    def tried(self) -> list[tuple[str, Tuning]]:
+        return [(method, Tuning(**own)) for method, trials in self.trials.items() for own in trials]
 
 
 @dataclass
 class Ddm:
     run: list[str]
+    ablations: list[str]
+    entropy_bonus: dict[str, float]
     dqn: dict[str, Any]
     ppo: dict[str, Any]
     td3: dict[str, Any]
@@ -49,6 +75,7 @@ class Ddm:
     paper: dict[str, Any]
     most_seeds: int = within(1)
     route_seeds: list[int] = within(0, 2**31)
+    test_seeds: list[int] = within(0, 2**31)
     size: int = within(2)
     beta: float = within(0, 0.999)
     evaluation_episodes: int = within(1)
@@ -61,8 +88,9 @@ class Ddm:
 
 
 def validate_ddm(ddm: Ddm) -> None:
-    if not ddm.run or not set(ddm.run) <= set(ddm.tasks):
-        raise ValueError(f"ddm.run must list some of {list(ddm.tasks)}")
+    for key, names in (("run", ddm.run), ("ablations", ddm.ablations)):
+        if not names or not set(names) <= set(ddm.tasks):
+            raise ValueError(f"ddm.{key} must list some of {list(ddm.tasks)}")
     for group in OPTIONS:
         _check_options(f"ddm.{group}", group, getattr(ddm, group))
     for name, task in ddm.tasks.items():
@@ -93,6 +121,18 @@ def _check_task(name: str, task: Task) -> None:
     methods = {method for listed in task.methods.values() for method in listed}
     if not (set(task.methods) <= set(learners) and methods and methods <= set(METHODS)):
         raise ValueError(f"{name}.methods must list, for some of {learners}, some of {METHODS}")
+    if unknown := {*task.tested, *task.tuned, *task.trials} - set(METHODS):
+        raise ValueError(f"{name} has no method {min(unknown)}; there are {', '.join(METHODS)}")
+    try:
+        tunings = [*task.tuned.values(), *(own for _, own in task.tried())]
+    except TypeError:
+        raise ValueError(f"each of {name}.trials may set only strength and entropy") from None
+    if not all(own.strength >= 0 and (own.entropy or 0) >= 0 for own in tunings):
+        raise ValueError(f"{name}: a strength or an entropy bonus cannot be negative")
+    if (td3 := task.methods.get("td3")) and ("entropy" in td3 or any(t.entropy for t in tunings)):
+        raise ValueError(f"{name}: TD3 has no entropy bonus")
+    if task.distance not in ("graph", "auto", "euclidean"):
+        raise ValueError(f"{name}.distance must be graph, auto or euclidean")
     if task.env == "lake":
         rows, cells = task.layout.split(), "".join(task.layout.split())
         if len(set(map(len, rows))) != 1 or sorted(cells.replace("F", "").replace("H", "")) != [

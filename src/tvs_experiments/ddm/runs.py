@@ -1,15 +1,27 @@
 """Which populations are trained, and which of them each figure shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any
 
-from tvs_experiments.config.ddm import ROUTE_METHODS, ROUTE_TASK, Ddm, Task
+from tvs_experiments.config.ddm import (
+    BASELINES,
+    CONTROLS,
+    DDM_METHODS,
+    FIGURE_5_LAKES,
+    ROUTE_METHODS,
+    ROUTE_TASK,
+    Ddm,
+    Task,
+    Tuning,
+)
 from tvs_experiments.config.schema import POINT_MAZE, Settings
 
+_FIGURE_5 = ("independent", "ddm", "tvs", *BASELINES)
 _SEEDS_PER_JOB = 4  # importing torch takes as long as a short run
-_EMBEDDINGS = ("ddm", "autoencoder", "behaviour")
+_EPISODE_STEPS = 100  # a guess, for a budget in episodes
+_SECONDS_A_STEP = {"dqn": 1e-4, "ppo": 1e-3, "td3": 0.03}  # on a slow core, with a margin
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,8 @@ class Batch:
     method: str
     size: int
     seeds: tuple[int, ...]
+    strength: float = 1.0
+    entropy: float | None = None
 
     @property
     def label(self) -> str:
@@ -30,44 +44,84 @@ class Batch:
         )
 
 
-def batches(settings: Settings) -> Iterator[Batch]:
+def batches(settings: Settings, tasks: Sequence[str] = ()) -> Iterator[Batch]:
+    """Of these tasks, or those of `ddm.run`."""
     ddm = settings.ddm
     seeds = settings.seeds[: ddm.most_seeds]
-    for name in dict.fromkeys(ddm.run):
+    for name in dict.fromkeys(tasks or ddm.run):
         task, usual = ddm.tasks[name], ddm.size_of(name)
         pairs = [(learner, m) for learner, methods in task.methods.items() for m in methods]
         for delay, (learner, method) in product(dict.fromkeys(task.delays), dict.fromkeys(pairs)):
+            tuning = task.tuned.get(method) or task.tuned.get("ddm" * (method in DDM_METHODS))
             for size in sorted({usual, *(task.sizes if method == "ddm" else [])}):
-                on_route_task = (name, learner, size) == (ROUTE_TASK, "dqn", usual)
-                counted = on_route_task and method in ROUTE_METHODS
-                more = [seed for seed in ddm.route_seeds if counted and seed not in seeds]
-                count = 1 if learner == "td3" else _SEEDS_PER_JOB
-                for group in (seeds, more):
-                    for k in range(0, len(group), count):
-                        yield Batch(name, delay, learner, method, size, tuple(group[k : k + count]))
+                more = ddm.test_seeds if size == usual and method in task.tested else []
+                if (name, learner, size) == (ROUTE_TASK, "dqn", usual) and method in ROUTE_METHODS:
+                    more = ddm.route_seeds
+                for group in (seeds, [seed for seed in more if seed not in seeds]):
+                    for own in _jobs(group, learner):
+                        yield Batch(name, delay, learner, method, size, own, **_values(tuning))
+
+
+def trials(settings: Settings) -> Iterator[Batch]:
+    """Each setting that was tried, beside independent learners, on seeds that are not reported."""
+    ddm = settings.ddm
+    for name in dict.fromkeys(ddm.run):
+        task, learner = ddm.tasks[name], next(iter(ddm.tasks[name].methods))
+        tried = [("independent", Tuning()), *task.tried()]
+        for (method, tuning), own in product(tried, _jobs(task.trial_seeds, learner)):
+            size = ddm.size_of(name)
+            yield Batch(name, task.delays[0], learner, method, size, own, **_values(tuning))
+
+
+def _jobs(seeds: Sequence[int], learner: str) -> list[tuple[int, ...]]:
+    count = 1 if learner == "td3" else _SEEDS_PER_JOB
+    return [tuple(seeds[k : k + count]) for k in range(0, len(seeds), count)]
+
+
+def _values(tuning: Tuning | None) -> dict[str, Any]:
+    return asdict(tuning or Tuning())
 
 
 def training(settings: Settings, batch: Batch) -> dict[str, Any]:
     """The arguments of `training.train_seeds`."""
     ddm, method = settings.ddm, batch.method
     task = ddm.tasks[batch.task]
-    signal: dict[str, Any] = {} if method == "independent" else {"beta": ddm.beta}
-    if method in _EMBEDDINGS:
+    learner = asdict(ddm.options(task, batch.learner))
+    if batch.entropy is not None:
+        learner["entropy"] = batch.entropy
+    elif method == "entropy":
+        learner["entropy"] = ddm.entropy_bonus[batch.learner]
+    weight = batch.strength * ddm.beta / (1 - ddm.beta)
+    signal: dict[str, Any] = {} if method in CONTROLS else {"beta": weight / (1 + weight)}
+    if method in DDM_METHODS:
         signal["encoder"] = asdict(ddm.options(task, "encoder"))
     if method in ("dvd", "p3s"):
         signal["period"] = getattr(ddm.periods, batch.learner)
     if method == "tvs":
-        signal["dims"] = task.dims
+        signal |= {"dims": task.dims, "distance": task.distance}
+    run = {key: value for key, value in vars(batch).items() if key != "seeds"}
     return {
-        "run": {key: value for key, value in vars(batch).items() if key != "seeds"},
+        "run": run | {"entropy": learner.get("entropy", 0.0)},
         "seeds": list(batch.seeds),
-        "task": _environment(settings, task),
-        "learner": asdict(ddm.options(task, batch.learner)),
+        "task": _environment(settings, task) | {"options": task.options},
+        "learner": learner,
         "signal": signal,
         "budget": {"episodes": task.episodes, "steps": task.steps},
         "dims": task.dims,
         "evaluation_episodes": ddm.evaluation_episodes,
     }
+
+
+def request(settings: Settings, batch: Batch) -> dict[str, int]:
+    """A cluster job's `mem_mb`, and its `runtime` in minutes."""
+    task = settings.ddm.tasks[batch.task]
+    steps = task.steps or _EPISODE_STEPS * (task.episodes or 0)
+    options = settings.ddm.options(task, batch.learner)
+    # Replay buffers hold two states a step, and the team each learner's last 64 episodes.
+    states = 2 * getattr(options, "buffer_size", 0) + min(steps, 64_000)
+    megabytes = 1.25 * batch.size * states * 4 * (task.state_width + 16) / 2**20
+    seconds = len(batch.seeds) * batch.size * steps * _SECONDS_A_STEP[batch.learner]
+    return {"mem_mb": 1200 + round(megabytes), "runtime": 10 + round(seconds / 60)}
 
 
 def _environment(settings: Settings, task: Task) -> dict[str, Any]:
@@ -86,12 +140,13 @@ def shown(settings: Settings) -> dict[str, list[Batch]]:
     first = [b for b in trained if (b.seeds[0], b.size) == (seeds[0], ddm.size_of(b.task))]
     lakes = [b for b in trained if b.seeds[0] in seeds and _is_plain_lake(ddm, b)]
     figures = {
-        "ddm_fig5": [b for b in first if b.task == ROUTE_TASK],
+        "ddm_fig5": [b for b in first if b.task in FIGURE_5_LAKES and b.method in _FIGURE_5],
         "ddm_paths": [b for b in first if b.task in ("point", POINT_MAZE)],
         "ddm_fig6": [
             b
             for b in lakes
-            if b.method in ("independent", *_EMBEDDINGS) and b.size == ddm.size_of(b.task)
+            if b.method in ("independent", "ddm", "autoencoder", "behaviour")
+            and b.size == ddm.size_of(b.task)
         ],
         "ddm_fig7": [b for b in lakes if b.method in ("independent", "ddm")],
     }

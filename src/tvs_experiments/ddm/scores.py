@@ -22,24 +22,26 @@ def score_task(
     batches: list[list[Record]],
     has_goal: bool,
     has_routes: bool,
+    kind: str,
     sigma: float | None,
     band: float | None,
     q: float,
 ) -> list[dict[str, Any]]:
-    """A row for each population. All are scored under one distance and one sigma.
+    """A row for each population. All are scored under one sigma, and one distance of this `kind`.
 
-    Only successful episodes are scored, as in the paper; a population with none scores 0.
+    Only successful episodes are scored, as in the paper; a population with none has no score.
     """
     records = list(chain(*batches))
     sets = [
         [path for final in r["final"] for path in compress(final["paths"], final["success"])]
         for r in records
     ]
-    scores = [0.0] * len(sets)
+    scores = [np.nan] * len(sets)
     if pooled := [path for paths in sets for path in paths]:
-        distance = tv.GraphDistance.fit(pooled)
+        fits: dict[str, Any] = {"graph": tv.GraphDistance.fit, "auto": tv.AutoDistance.fit}
+        distance = fits[kind](pooled) if kind in fits else kind
         sigma = sigma or tv.calibrate(pooled, distance).sigma
-        scores = [tv.score(s, distance, sigma, band, q).value if s else 0.0 for s in sets]
+        scores = [tv.score(s, distance, sigma, band, q).value if s else np.nan for s in sets]
     rows = []
     for record, score in zip(records, scores, strict=True):
         routes = [route for route in map(usual_route, record["final"]) if route != NO_ROUTE]

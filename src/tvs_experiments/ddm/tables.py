@@ -9,16 +9,20 @@ import pandas as pd
 from tvs_experiments.envs.routes import NO_ROUTE
 
 Record = dict[str, Any]  # what `training.train` returns
-GROUP = ["task", "delay", "learner", "method", "size"]
+GROUP = ["task", "delay", "learner", "method", "size", "strength", "entropy"]
 _CURVE_POINTS = 40
 
 
 def summary(runs: pd.DataFrame) -> pd.DataFrame:
     """Means over seeds."""
     groups = runs.groupby(GROUP, sort=False)
-    spreads = groups[["goals", "mean_return", "tvs"]].std().add_suffix("_std")
+    spreads = groups[["goals", "mean_return", "tvs", "routes"]].std().add_suffix("_std")
     table = groups.mean().assign(seed=groups.seed.count()).rename(columns={"seed": "seeds"})
     return table.join(spreads).reset_index()
+
+
+def summary_of_parts(parts: list[list[dict[str, Any]]]) -> pd.DataFrame:
+    return summary(pd.DataFrame(chain(*parts)))
 
 
 def curves(batches: list[list[Record]]) -> pd.DataFrame:
@@ -45,13 +49,14 @@ def goals(curves: pd.DataFrame, paper: dict[str, Any], by: str) -> pd.DataFrame:
     return table.assign(paper=pd.Series(stated, dtype=float).mask(table.method == "independent"))
 
 
-def paths(batches: list[list[Record]], lake: str) -> pd.DataFrame:
-    """Each learner's first final episode. On the `lake`, (x, y) is (column, row)."""
-    frames, width = [], len(lake.split()[0])
+def paths(batches: list[list[Record]], lakes: dict[str, str]) -> pd.DataFrame:
+    """Each learner's first final episode. On the `lakes`, (x, y) is (column, row)."""
+    frames = []
     for record, *_ in batches:  # the first seed of each
         for member, final in enumerate(record["final"]):
             path = final["paths"][0]
             if path.ndim == 1:  # a learner that is stuck repeats its last cells to the time limit
+                width = len(lakes[record["run"]["task"]].split()[0])
                 first_visits = np.sort(np.unique(path, return_index=True)[1])
                 path = np.stack(np.divmod(path[first_visits], width)[::-1], 1)
             x, y = path[:, :2].T.astype(float).round(2)

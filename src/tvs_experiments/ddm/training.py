@@ -1,5 +1,6 @@
 """Train one population, and record how it learned and what it does in the end."""
 
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -12,23 +13,34 @@ from tvs_experiments.envs.population_tasks import task_of
 from tvs_experiments.shared.seeding import derived_seed
 
 _LEARNERS: dict[str, Any] = {"dqn": tvp.DQN, "ppo": tvp.PPO, "td3": tvp.TD3}
-_SIGNALS = {"independent": tvp.Signal, "tvs": tvp.TVS, "dvd": tvp.DvD, "p3s": tvp.P3S, "qd": tvp.QD}
+_SIGNALS: dict[str, Any] = {"tvs": tvp.TVS, "dvd": tvp.DvD, "p3s": tvp.P3S, "qd": tvp.QD}
+_READINGS = {"ddm": {}, "covariance": {"matrix": "covariance"}}
 
 
-def _signal(method: str, options: dict[str, Any]) -> tvp.Signal:
+def _signal(method: str, options: dict[str, Any]) -> tvp.Signal | None:
+    if not options:
+        return None
     if method in _SIGNALS:
         return _SIGNALS[method](**options)
-    embedding = "pseudo_task" if method == "ddm" else method
-    return tvp.DDM(options["beta"], embedding, tvp.Encoder(**options["encoder"]))
+    reading = _READINGS.get(method, {"embedding": method})
+    return tvp.DDM(options["beta"], encoder=tvp.Encoder(**options["encoder"]), **reading)
 
 
-def train_seeds(run: dict[str, Any], seeds: list[int], **settings: Any) -> list[dict[str, Any]]:
+def train_seeds(
+    run: dict[str, Any], seeds: list[int], folder: str, **settings: Any
+) -> list[dict[str, Any]]:
+    """Checkpoints stay in `folder` until every seed is done, so a killed job goes on from them."""
     torch.distributions.Distribution.set_default_validate_args(False)  # a tenth of PPO's time
-    return [train({**run, "seed": seed}, **settings) for seed in seeds]
+    paths = {seed: Path(folder, f"seed_{seed}.checkpoint") for seed in seeds}
+    records = [train({**run, "seed": seed}, path, **settings) for seed, path in paths.items()]
+    for path in paths.values():
+        path.unlink()
+    return records
 
 
 def train(
     run: dict[str, Any],
+    checkpoint: Path,
     task: dict[str, Any],
     learner: dict[str, Any],
     signal: dict[str, Any],
@@ -50,7 +62,7 @@ def train(
         success=problem.success,
         seed=derived_seed(run["seed"], run["task"], "population"),
     )
-    population.train(**budget)
+    population.train(**budget, checkpoint=checkpoint)
     final = population.evaluate(evaluation_episodes, derived_seed(run["seed"], "evaluation"))
     population.close()
     history = [records[: budget["episodes"]] for records in population.history]

@@ -3,15 +3,14 @@
 import contextlib
 import copy
 import io
-import math
 import tempfile
-from collections.abc import Iterator
 from typing import Any
 from unittest import mock
 
 import mujoco
 import numpy as np
 
+from tvs_experiments.envs.free_flight import fly
 from tvs_experiments.envs.layout import Layout
 
 # The stock environment's constants.
@@ -34,9 +33,18 @@ def stock_env(layout: Layout) -> Any:
 class Ball:
     """One ball. `position` and `velocity` are (2,) views of MuJoCo's state."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, layout: Layout) -> None:
         self._model, self._data = model, mujoco.MjData(model)
         self.position, self.velocity = self._data.qpos, self._data.qvel
+        constants = (
+            model.opt.timestep,
+            model.actuator_gear[0, 0],
+            model.dof_damping[0],
+            model.body("particle").mass[0],
+            VELOCITY_LIMIT,
+            model.geom("particle_geom").size[0] + 3 * model.geom_margin.max(),
+        )
+        self._flight = layout.walkable, tuple(map(float, constants))
 
     def place(self, position: np.ndarray) -> None:
         mujoco.mj_resetData(self._model, self._data)
@@ -46,15 +54,14 @@ class Ball:
         """(4,) the position and the velocity."""
         return np.concatenate([self.position, self.velocity])
 
-    def push(self, action: np.ndarray, steps: int) -> Iterator[np.ndarray]:
-        """Hold a (2,) action, and give `position` after each step."""
+    def push(self, action: np.ndarray, path: np.ndarray) -> None:
+        """Hold a (2,) action, and fill (T, 2) `path` with the position after each step."""
         self._data.ctrl[:] = action  # MuJoCo clips it to the motors' range
-        for _ in range(steps):
-            for axis, speed in enumerate(self.velocity.tolist()):
-                if abs(speed) > VELOCITY_LIMIT:
-                    self.velocity[axis] = math.copysign(VELOCITY_LIMIT, speed)
+        flight, done = (self.position, self.velocity, self._data.ctrl, *self._flight, path), 0
+        while (done := fly(*flight, done)) < len(path):
             mujoco.mj_step(self._model, self._data)
-            yield self.position
+            path[done] = self.position
+            done += 1
 
 
 class Balls:
@@ -66,7 +73,7 @@ class Balls:
         env.close()
         self.start = layout.to_xy(np.array(layout.start))
         self.goal = layout.to_xy(np.array(layout.find("G")[0]))
-        self._balls = [Ball(self.model) for _ in range(count)]
+        self._balls = [Ball(self.model, layout) for _ in range(count)]
 
     @property
     def radius(self) -> float:
@@ -93,6 +100,5 @@ class Balls:
         """Hold (count, 2) actions for `steps` steps; the (count, steps, 2) positions after each."""
         positions = np.empty((len(self._balls), steps, 2))
         for ball, action, path in zip(self._balls, actions, positions, strict=True):
-            for step, position in enumerate(ball.push(action, steps)):
-                path[step] = position
+            ball.push(action, path)
         return positions

@@ -13,15 +13,15 @@ from tvs_experiments.envs.point_maze import GOAL_RADIUS, Balls
 
 OBSERVATION_SPACE = spaces.Box(-np.inf, np.inf, (4,), np.float64)
 ACTION_SPACE = spaces.Box(-1.0, 1.0, (2,), np.float32)
-_LANE_HALF_WIDTH = 0.4
+_LANE_HALF_WIDTH = 0.1
 
 
 @dataclass(frozen=True)
 class Task:
     """A step pays minus the distance to the goal, and reaching the goal pays `goal_reward`.
 
-    With `gates`, a lane leads from the start through those cells to the goal, and a step also
-    costs `lane_penalty` for each unit that the ball is sideways of it.
+    With `gates`, a lane leads from the start through those cells to the goal. The distance is then
+    taken along it, and a step also costs `lane_penalty` for each unit that the ball is outside it.
     """
 
     layout: str
@@ -38,8 +38,8 @@ class PointVecEnv(VecEnv):
     def __init__(self, task: Task, count: int, seed: int) -> None:
         layout = Layout(task.layout)
         self._task, self._balls = task, Balls(layout, count)
-        straights = [(row + side, column) for row, column in task.gates for side in (-1, 1)]
-        corners = sorted([layout.start, *straights, layout.find("G")[0]], reverse=True)
+        straights = [(row + side, column) for row, column in task.gates for side in (1, -1)]
+        corners = list(dict.fromkeys([layout.start, *straights, layout.find("G")[0]]))
         self._lane = layout.to_xy(np.array(corners))
         self._rng = np.random.default_rng(seed)
         self._paths: list[list[np.ndarray]] = [[] for _ in range(count)]
@@ -69,7 +69,7 @@ class PointVecEnv(VecEnv):
         taken = np.cumsum(at_goal, axis=1) - at_goal == 0
         taken &= self._steps[:, None] + np.arange(task.action_repeat) < task.max_steps
         success = (at_goal & taken).any(axis=1)
-        costs = distances + (task.lane_penalty * self._lane_misses(positions) if task.gates else 0)
+        costs = self._lane_costs(positions) if task.gates else distances
         rewards = task.goal_reward * success - (costs * taken).sum(axis=1)
         self._steps += taken.sum(axis=1)
         ended = success | (self._steps >= task.max_steps)
@@ -88,9 +88,16 @@ class PointVecEnv(VecEnv):
                 self._restart(ball)
         return self._balls.states() if ended.any() else observations, rewards, ended, infos
 
-    def _lane_misses(self, positions: np.ndarray) -> np.ndarray:
-        lane_x = np.interp(positions[..., 1], self._lane[:, 1], self._lane[:, 0])
-        return np.maximum(np.abs(positions[..., 0] - lane_x) - _LANE_HALF_WIDTH, 0)
+    def _lane_costs(self, positions: np.ndarray) -> np.ndarray:
+        """(...,) the lane's length from its nearest point to the goal, with the penalty."""
+        offsets = positions[..., None, :] - self._lane[:-1]
+        legs = np.diff(self._lane, axis=0)
+        lengths = np.linalg.norm(legs, axis=1)
+        along = ((offsets * legs).sum(axis=-1) / lengths**2).clip(0, 1)
+        misses = np.linalg.norm(offsets - along[..., None] * legs, axis=-1)
+        remaining = lengths[::-1].cumsum()[::-1] - along * lengths
+        costs = remaining + self._task.lane_penalty * np.maximum(misses - _LANE_HALF_WIDTH, 0)
+        return np.take_along_axis(costs, misses.argmin(axis=-1)[..., None], -1)[..., 0]
 
     def close(self) -> None:
         """There is nothing to release."""

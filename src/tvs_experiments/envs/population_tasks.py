@@ -1,7 +1,7 @@
 """The tasks on which populations train: each one's environment, success and routes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import gymnasium
@@ -14,15 +14,18 @@ from tvs_experiments.envs.point import Point
 from tvs_experiments.envs.point_shape import GOAL, GOAL_RADIUS, WALL_Y
 from tvs_experiments.envs.routes import NO_ROUTE, classify
 
+_LEAST_SWING, _BENT = 0.1, 0.5  # radians
+
 
 @dataclass
 class GymTask:
     """A registered environment with no notion of success, or of routes."""
 
     env: str
+    options: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     def make(self) -> gymnasium.Env:
-        return gymnasium.make(self.env)
+        return gymnasium.make(self.env, **self.options)
 
     def success(self, episode: Episode) -> bool:
         return True
@@ -36,17 +39,19 @@ class LakeTask(GymTask):
     layout: str
 
     def make(self) -> gymnasium.Env:
-        return Lake(self.layout)
+        return Lake(self.layout, **self.options)
 
     def success(self, episode: Episode) -> bool:
         return bool(episode.rewards.sum() > 0)
 
     def route(self, episode: Episode) -> str:
-        """The cells of a successful episode, without its loops."""
-        cells: list[int] = []
-        for cell in episode.states.tolist():
-            cells = [*cells[: cells.index(cell) if cell in cells else len(cells)], cell]
-        return "-".join(map(str, cells)) if self.success(episode) else NO_ROUTE
+        """The side on which a successful episode passes each hole."""
+        cells = np.array([list(row) for row in self.layout.split()])
+        rows, columns = np.divmod(episode.states, cells.shape[1])
+        upper = np.minimum(rows[:-1], rows[1:])[np.diff(rows) != 0]
+        crossed = columns[1:][np.diff(rows) != 0]
+        sides = [((upper == r) & (crossed < c)).sum() % 2 for r, c in np.argwhere(cells == "H")]
+        return "sides-" + "".join(map(str, sides)) if self.success(episode) else NO_ROUTE
 
 
 class PointTask(GymTask):
@@ -82,6 +87,28 @@ class PointMazeTask(GymTask):
         )
 
 
+class SwimmerTask(GymTask):
+    """Its routes are gaits, told by a rule that has nothing of TVS in it."""
+
+    def make(self) -> gymnasium.Env:
+        return gymnasium.make("Swimmer-v5", **self.options)
+
+    def route(self, episode: Episode) -> str:
+        """Whether each joint is mostly bent left, straight or right, and the period's octave."""
+        joints = episode.states[len(episode) // 5 :, 1:3]
+        if joints.std(axis=0).max() < _LEAST_SWING or episode.rewards.sum() <= 0:
+            return NO_ROUTE
+        power = np.square(np.abs(np.fft.rfft(joints, axis=0))).sum(axis=1)
+        period = len(joints) / (1 + power[1:].argmax())
+        bends = "".join("LSR"[k] for k in np.digitize(joints.mean(axis=0), [-_BENT, _BENT]))
+        return f"{bends}-{2 ** round(np.log2(period))}"
+
+
 def task_of(env: str, **details: Any) -> GymTask:
-    kinds = {"lake": LakeTask, "point": PointTask, "point_maze": PointMazeTask}
+    kinds = {
+        "lake": LakeTask,
+        "point": PointTask,
+        "point_maze": PointMazeTask,
+        "swimmer": SwimmerTask,
+    }
     return kinds.get(env, GymTask)(env, **details)

@@ -8,10 +8,13 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from tqdm import tqdm
 
 from tvs_experiments.envs.point_task import PointVecEnv, Task
+from tvs_experiments.point_maze.squashing import Squashed, SquashedPolicy
+
+torch.distributions.Distribution.set_default_validate_args(False)  # a tenth of PPO's time
 
 Agent = dict[str, np.ndarray]
 _CLIP_REWARD = 100  # at the default of 10 the goal's reward is clipped away, and no agent succeeds
@@ -28,19 +31,26 @@ class _Progress(BaseCallback):
         return True
 
 
-def train(task: Task, steps: int, envs: int, options: Mapping[str, Any], seed: int) -> Agent:
+def _balls(task: Task, count: int, seed: int, squash: bool) -> VecEnv:
+    env = PointVecEnv(task, count, seed)
+    return Squashed(env) if squash else env
+
+
+def train(
+    task: Task, steps: int, envs: int, options: Mapping[str, Any], seed: int, squash: bool
+) -> Agent:
     """Train for `steps` physics steps; `options` go to `PPO`."""
     env = VecNormalize(
-        PointVecEnv(task, envs, seed), clip_reward=_CLIP_REWARD, gamma=options["gamma"]
+        _balls(task, envs, seed, squash), clip_reward=_CLIP_REWARD, gamma=options["gamma"]
     )
-    model = PPO("MlpPolicy", env, seed=seed, device="cpu", **options)
+    model = PPO(SquashedPolicy if squash else "MlpPolicy", env, seed=seed, device="cpu", **options)
     model.set_logger(Logger(None, []))  # the default logger leaves a folder in the temp folder
     decisions = steps // task.action_repeat
     with tqdm(total=decisions, desc="PPO", unit="action", delay=2, mininterval=5) as bar:
         model.learn(decisions, callback=_Progress(bar))
     moments: Any = env.obs_rms
     weights = {name: tensor.numpy() for name, tensor in model.policy.state_dict().items()}
-    return {**weights, "obs_mean": moments.mean, "obs_var": moments.var}
+    return {**weights, "obs_mean": moments.mean, "obs_var": moments.var, "squash": np.array(squash)}
 
 
 def roll_out(
@@ -48,7 +58,8 @@ def roll_out(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Sampled episodes as (T, 2) paths, and (episodes,) whether each reached the goal."""
     count = min(_ROLLOUT_ENVS, episodes)
-    env = VecNormalize(PointVecEnv(task, count, seed), training=False, norm_reward=False)
+    balls = _balls(task, count, seed, bool(agent["squash"]))
+    env = VecNormalize(balls, training=False, norm_reward=False)
     moments: Any = env.obs_rms
     moments.mean, moments.var = agent["obs_mean"], agent["obs_var"]
     model = PPO("MlpPolicy", env, seed=seed, device="cpu")

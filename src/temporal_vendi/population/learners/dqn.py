@@ -1,6 +1,7 @@
 """DQN with a local replay buffer."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,8 +29,16 @@ class DqnLearner(Learner):
         self._replay: tuple[np.ndarray, ...] = ()
         self._stored = self._updates = 0
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._tensor = torch.from_numpy(self._flat).requires_grad_()  # pickle parts the two
+
     def act(self, features: np.ndarray, explore: bool) -> np.ndarray:
-        actions = q_network.greedy_actions(self._flat, self._options.hidden, features)
+        if explore and self._options.entropy:
+            values = q_network.q_values(self._flat, self._options.hidden, features)
+            actions = (values + self._rng.gumbel(0, self._options.entropy, values.shape)).argmax(0)
+        else:
+            actions = q_network.greedy_actions(self._flat, self._options.hidden, features)
         for row, draw in enumerate(self._rng.random(len(actions)).tolist() if explore else ()):
             if draw >= self._options.greedy:
                 actions[row] = self._rng.integers(self._spaces.action_width)
@@ -63,6 +72,7 @@ class DqnLearner(Learner):
             self._updates,
             options.target_period,
             options.learning_rate,
+            float(options.entropy),
         )
         self._updates += shape[0]
 

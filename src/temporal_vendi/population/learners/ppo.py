@@ -1,16 +1,17 @@
 """PPO on whole episodes, so that each step's advantage can take its episode's contribution."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import stable_baselines3
 import torch
 from scipy.signal import lfilter
-from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
+from temporal_vendi.population.learners.ppo_gradient import Gradient, Steps
 from temporal_vendi.population.learners.sb3 import Sb3Learner
 from temporal_vendi.population.options import PPO
 from temporal_vendi.population.spaces import Spaces
@@ -26,9 +27,6 @@ class PpoLearner(Sb3Learner):
             spaces,
             rng,
             learning_rate=options.learning_rate,
-            n_epochs=options.epochs,
-            ent_coef=options.entropy,
-            normalize_advantage=False,  # done here, before the diversity term is added
             policy_kwargs={
                 "net_arch": [options.hidden] * 2,
                 "activation_fn": torch.nn.Tanh,
@@ -37,6 +35,13 @@ class PpoLearner(Sb3Learner):
         )
         self._options, self.envs, self.steps = options, options.envs, options.batch_size
         self._states, self._returns = RunningMeanStd(shape=(spaces.state_width,)), RunningMeanStd()
+        self._gradient = Gradient(self.model.policy, options.entropy)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._gradient = Gradient(
+            self.model.policy, self._options.entropy
+        )  # its views are copies now
 
     def _normalised(self, features: np.ndarray) -> torch.Tensor:
         scaled = (features - self._states.mean) / np.sqrt(self._states.var + 1e-8)
@@ -47,16 +52,14 @@ class PpoLearner(Sb3Learner):
         policy = self.model.policy
         return policy.action_net(policy.mlp_extractor.forward_actor(self._normalised(features)))
 
-    @torch.no_grad()
     def act(self, features: np.ndarray, explore: bool) -> np.ndarray:
-        outputs = self._outputs(features).numpy()
+        outputs = self._gradient.actor(self._normalised(features).numpy())
         if self._spaces.discrete:
             noise = self._rng.gumbel(size=outputs.shape) if explore else 0
             return (outputs + noise).argmax(axis=1)
         if explore:
-            outputs += self.model.policy.log_std.exp().numpy() * self._rng.normal(
-                size=outputs.shape
-            )
+            deviation = np.exp(self.model.policy.log_std.detach().numpy())
+            outputs += deviation * self._rng.normal(size=outputs.shape)
         return outputs
 
     def behaviour(self, features: np.ndarray) -> torch.Tensor:
@@ -65,21 +68,23 @@ class PpoLearner(Sb3Learner):
 
     def update(self, episodes: list[Episode], guidance: Guidance) -> None:
         features = np.concatenate([self._spaces.features(e.states[:-1]) for e in episodes])
-        buffer = self._buffer(episodes, features)
-        buffer.advantages -= buffer.advantages.mean()
-        buffer.advantages /= buffer.advantages.std() + 1e-8
+        steps = self._steps(episodes, features)
+        advantages = steps.advantages
+        advantages -= advantages.mean()
+        advantages /= advantages.std() + 1e-8
         if guidance.contributions is not None:
             term = guidance.weight * _standardised_logs(guidance.contributions)
-            buffer.advantages[:, 0] += np.repeat(term, [len(e) for e in episodes])
+            advantages += np.repeat(term, [len(e) for e in episodes])
         minibatches = max(1, len(features) // self._options.minibatch_size)
-        self.model.rollout_buffer = buffer
-        self.model.batch_size = -(-len(features) // minibatches)
-        with self._guided(self.model.policy.optimizer, guidance):
-            self.model.train()
+        for _ in range(self._options.epochs):
+            for rows in np.array_split(self._rng.permutation(len(features)), minibatches):
+                self._gradient.set(Steps(*(column[rows] for column in steps)))
+                guidance.add_gradient()
+                self.model.policy.optimizer.step()
         self._states.update(features)  # last, as the batch was played under the old statistics
 
     @torch.no_grad()
-    def _buffer(self, episodes: list[Episode], features: np.ndarray) -> RolloutBuffer:
+    def _steps(self, episodes: list[Episode], features: np.ndarray) -> Steps:
         model, gamma = self.model, self._options.gamma
         self._returns.update(
             np.concatenate([lfilter([1], [1, -gamma], e.rewards) for e in episodes])
@@ -95,16 +100,16 @@ class PpoLearner(Sb3Learner):
             np.concatenate([e.actions for e in episodes]),
         )
         values, log_probs, _ = model.policy.evaluate_actions(observed, torch.from_numpy(actions))
-        spaces = model.observation_space, model.action_space
-        buffer = RolloutBuffer(len(rewards), *spaces, "cpu", self._options.gae_lambda, gamma)
-        buffer.observations[:, 0] = observed.numpy()
-        buffer.actions[:, 0] = actions.reshape(len(actions), -1)
-        buffer.rewards[:, 0], buffer.values[:] = rewards, values.numpy()
-        buffer.log_probs[:, 0] = log_probs.numpy()
-        buffer.episode_starts[ends[:-1]] = 1
-        buffer.full = True
-        buffer.compute_returns_and_advantage(torch.zeros(1), np.ones(1))
-        return buffer
+        values = values.numpy()[:, 0]
+        following = np.roll(values, -1)
+        following[ends - 1] = 0
+        surprises = np.split(rewards + gamma * following - values, ends[:-1])
+        decay = [1, -gamma * self._options.gae_lambda]
+        advantages = np.concatenate([lfilter([1], decay, own[::-1])[::-1] for own in surprises])
+        if self._spaces.discrete:
+            actions = self._spaces.action_features(actions)
+        columns = observed.numpy(), actions, log_probs.numpy(), advantages, advantages + values
+        return Steps(*(column.astype(np.float32) for column in columns))
 
     def weights(self) -> dict[str, np.ndarray]:
         states = self._states

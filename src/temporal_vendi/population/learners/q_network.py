@@ -63,9 +63,25 @@ def _best_action(q: np.ndarray, k: int) -> int:
     return best
 
 
+@compiled(inline="always")
+def _value(q: np.ndarray, k: int, entropy: float) -> float:
+    best, total = q[_best_action(q, k), k], 0.0
+    if not entropy:
+        return best
+    for action in range(len(q)):
+        total += np.exp((q[action, k] - best) / entropy)
+    return best + entropy * np.log(total)
+
+
+@compiled()
+def q_values(flat: np.ndarray, h: int, states: np.ndarray) -> np.ndarray:
+    """(a, n)."""
+    return _forward(flat, h, states, nonzero_spans(states), np.arange(len(states)))[1]
+
+
 @compiled()
 def greedy_actions(flat: np.ndarray, h: int, states: np.ndarray) -> np.ndarray:
-    _, q = _forward(flat, h, states, nonzero_spans(states), np.arange(len(states)))
+    q = q_values(flat, h, states)
     return np.array([_best_action(q, k) for k in range(len(states))])
 
 
@@ -77,8 +93,9 @@ def add_td_gradient(
     replay: tuple[np.ndarray, ...],
     batch: np.ndarray,
     gradient: np.ndarray,
+    entropy: float = 0.0,
 ) -> None:
-    """Of the batch's mean of (Q(s, a) - r - discount max Q_target(s', .))^2."""
+    """Of the batch's mean of (Q(s, a) - r - discount V_target(s'))^2. V is the soft maximum."""
     states, spans, actions, rewards, discounts, next_states, next_spans = replay
     d = states.shape[1]
     second, (d_first, d_second) = layers(flat, d, h)[1], layers(gradient, d, h)
@@ -89,7 +106,7 @@ def add_td_gradient(
         row = batch[k]
         action, wanted = (
             actions[row],
-            rewards[row] + discounts[row] * next_q[_best_action(next_q, k), k],
+            rewards[row] + discounts[row] * _value(next_q, k, entropy),
         )
         error = 2 * (q[action, k] - wanted) / len(batch)
         d_second[h, action] += error
@@ -133,6 +150,7 @@ def learn(
     steps_done: int,
     target_period: int,
     rate: float,
+    entropy: float,
 ) -> None:
     """An Adam step for each row of `batches`, which holds indices into `replay`.
 
@@ -144,7 +162,7 @@ def learn(
         if (steps_done + number) % target_period == 0:
             target[:] = flat
         gradient = np.zeros(len(flat))
-        add_td_gradient(flat, target, h, replay, batches[number], gradient)
+        add_td_gradient(flat, target, h, replay, batches[number], gradient, entropy)
         if extra_size > 0:
             allowed = extra_share * np.sqrt(np.square(gradient).sum())
             gradient += min(1.0, allowed / extra_size) * extra_gradient

@@ -1,7 +1,6 @@
-"""What PPO and TD3 share: SB3 holds the networks and does the updates, on episodes played here."""
+"""What PPO and TD3 share: SB3 holds the networks and the optimisers, and we play the episodes."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from gymnasium import Env
 from gymnasium.spaces import Box, Discrete
 from stable_baselines3.common.logger import Logger
 
-from temporal_vendi.population.learners.base import Guidance, Learner, reseed_globals
+from temporal_vendi.population.learners.base import Learner, reseed_globals
 from temporal_vendi.population.spaces import Spaces
 
 
@@ -29,13 +28,6 @@ class Sb3Learner(Learner):
         reseed_globals(rng)
         self.model = algorithm("MlpPolicy", _FlatSpaces(spaces), device="cpu", **options)
         self.model.set_logger(Logger(None, []))
-
-    @contextmanager
-    def _guided(self, optimiser: torch.optim.Optimizer, guidance: Guidance) -> Iterator[None]:
-        """Within this, each step of `optimiser` also climbs the diversity objective."""
-        reseed_globals(self._rng)
-        with optimiser.register_step_pre_hook(lambda *_: guidance.add_gradient()):
-            yield
 
     def weights(self) -> dict[str, np.ndarray]:
         return {name: t.numpy().copy() for name, t in self.model.policy.state_dict().items()}

@@ -5,7 +5,7 @@ import stable_baselines3
 import torch
 
 from temporal_vendi.population.episode import Episode
-from temporal_vendi.population.learners.base import Guidance
+from temporal_vendi.population.learners.base import Guidance, reseed_globals
 from temporal_vendi.population.learners.sb3 import Sb3Learner
 from temporal_vendi.population.options import TD3
 from temporal_vendi.population.spaces import Spaces
@@ -52,5 +52,7 @@ class Td3Learner(Sb3Learner):
         steps = sum(map(len, episodes))
         self._played += steps
         if (updates := min(steps, self._played - self._options.random_steps)) > 0:
-            with self._guided(self.model.actor.optimizer, guidance):
+            reseed_globals(self._rng)
+            optimiser = self.model.actor.optimizer
+            with optimiser.register_step_pre_hook(lambda *_: guidance.add_gradient()):
                 self.model.train(updates, self._options.batch_size)

@@ -14,6 +14,7 @@ from temporal_vendi.population.signals.base import Latest, Signal, Team, contrib
 from temporal_vendi.population.signals.determinant import (
     behaviour_guidance,
     cosine_kernel,
+    covariance_kernel,
     determinant,
     determinant_gain,
 )
@@ -22,6 +23,8 @@ from temporal_vendi.population.signals.encoder import (
     Reconstruction,
     Transformer,
 )
+
+_MATRICES = {"cosine": cosine_kernel, "covariance": covariance_kernel}
 
 
 @dataclass
@@ -35,14 +38,18 @@ class DDM(Signal):
         beta: The weight of diversity against return, from 0 to below 1.
         embedding: "pseudo_task", or one of the ablations "autoencoder" and "behaviour".
         encoder: The transformer's options.
+        matrix: The matrix S: "cosine", or the "covariance" of the embeddings across coordinates.
     """
 
     embedding: str = "pseudo_task"
     encoder: Encoder = Encoder()
+    matrix: str = "cosine"
 
     def start(self, team: Team) -> None:
         super().start(team)
         check_choice("embedding", self.embedding, ("pseudo_task", "autoencoder", "behaviour"))
+        check_choice("matrix", self.matrix, list(_MATRICES))
+        self._kernel = _MATRICES[self.matrix]
         self.losses: list[float] = []
         if self.embedding == "behaviour":
             return
@@ -61,7 +68,7 @@ class DDM(Signal):
     def guide(self, latest: Latest) -> list[Guidance]:
         team = self.team
         if self.embedding == "behaviour":
-            return behaviour_guidance(team, latest, cosine_kernel, self.weight)
+            return behaviour_guidance(team, latest, self._kernel, self.weight)
         if team.iteration % self.encoder.period == 0:
             self._train()
         if team.learners[0].deterministic:
@@ -101,7 +108,7 @@ class DDM(Signal):
         return torch.stack([self._known[key] for key in keys])
 
     def _similarity(self, episodes: list[Episode]) -> np.ndarray:
-        return cosine_kernel(self._embed(episodes).double()).numpy()
+        return self._kernel(self._embed(episodes).double()).numpy()
 
     def _objective(self, learner: int) -> Callable[[], torch.Tensor]:
         team = self.team
@@ -111,7 +118,7 @@ class DDM(Signal):
 
         def objective() -> torch.Tensor:
             tokens = _tokens(states, team.learners[learner].behaviour(states))
-            return determinant(cosine_kernel, others, self._transformer([tokens])[0])
+            return determinant(self._kernel, others, self._transformer([tokens])[0])
 
         return objective
 

@@ -19,6 +19,11 @@ def cosine_kernel(embeddings: torch.Tensor) -> torch.Tensor:
     return torch.exp(units @ units.T - 1)
 
 
+def covariance_kernel(embeddings: torch.Tensor) -> torch.Tensor:
+    """The M x M covariance of the embeddings, across their k coordinates."""
+    return torch.atleast_2d(torch.cov(embeddings))
+
+
 def rbf_kernel(embeddings: torch.Tensor) -> torch.Tensor:
     return torch.exp(-(embeddings[:, None] - embeddings).square().sum(2) / 2)
 

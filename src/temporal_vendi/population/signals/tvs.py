@@ -28,7 +28,8 @@ class TVS(Signal):
 
     Attributes:
         beta: The weight of diversity against return, from 0 to below 1.
-        distance: "graph", "euclidean", a table or a fitted distance.
+        distance: "graph", "euclidean", a table or a fitted distance. For gaits use "auto", which
+            does not count their phase.
         sigma: When left out, it is calibrated on the latest episodes.
         timing: As in `score`.
         dims: The dimensions of the state to compare. By default all are.
@@ -46,7 +47,7 @@ class TVS(Signal):
         check_integer("period", self.period, 1)
         check_choice("timing", self.timing, TIMINGS)
         if isinstance(self.distance, str):  # a quasimetric is too slow to fit at each iteration
-            check_choice("a named distance", self.distance, ("graph", "euclidean"))
+            check_choice("a named distance", self.distance, ("graph", "auto", "euclidean"))
         if self.sigma is not None:
             check_positive("sigma", self.sigma)
         self._sigma, self._calibration_due = self.sigma, 0
