@@ -41,6 +41,16 @@ def test_the_counting_table_is_the_benchmark_s():
         assert f"| `{row.set}` | {row.right:.0%} | {row.ari:.2f} | {row.score_error:.2f} |" in page
 
 
+def test_the_seed_test_s_rates_are_the_benchmark_s():
+    page = (ROOT / "docs/questions.md").read_text()
+    for seeds, rows in pd.read_csv(ROOT / "benchmarks/results/seed_test.csv").groupby("seeds"):
+        equal, power = rows[rows.methods.str.startswith("equal")], rows.across.max()
+        assert (
+            f"| {seeds} | {equal.across.max():.1%} | {equal.pooled.max():.0%} | {power:.0%} |"
+            in page
+        )
+
+
 def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = run_python_blocks("docs/tutorial.md")
