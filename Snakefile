@@ -5,6 +5,7 @@
 include: "workflow/rules/common.smk"
 include: "workflow/rules/metric.smk"
 include: "workflow/rules/grid.smk"
+include: "workflow/rules/layouts.smk"
 include: "workflow/rules/point_maze.smk"
 include: "workflow/rules/ddm.smk"
 include: "workflow/rules/study.smk"

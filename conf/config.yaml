@@ -19,6 +19,11 @@ grid:
   rollouts: 1024
   max_steps: 400
 
+layouts:  # generated mazes, of which none is dropped
+  mazes: 20  # of each of three families
+  seed: 0
+  episodes: 48  # of an agent, shared equally by its routes
+
 approximations:  # Fig. 9
   episodes: 200
   resolutions: [0.05, 0.1, 0.2, 0.5, 1.0]

@@ -115,7 +115,7 @@ tasks:
       ppo: [independent, entropy, tvs]
     tested: [independent, entropy, tvs]
     changes:
-      ppo: {batch_size: 480, envs: 8, minibatch_size: 120, gamma: 0.98, learning_rate: 1.0e-3}
+      ppo: {batch_size: 480, envs: 8, minibatch_size: 120, gamma: 0.99, gae_lambda: 0.95, learning_rate: 3.0e-3}
   hopper: &mujoco
     env: Hopper-v5
     steps: 1000000

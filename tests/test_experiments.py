@@ -3,9 +3,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from minigrid.minigrid_env import MiniGridEnv
 from support import ROOT
+from torch.distributions import Normal, TanhTransform, TransformedDistribution
 
 from tvs_experiments.config.overrides import expand
 from tvs_experiments.envs import grid_maze
@@ -17,7 +19,7 @@ from tvs_experiments.envs.routes import classify
 from tvs_experiments.grid import agents as grid
 from tvs_experiments.pipeline import store
 from tvs_experiments.point_maze import sets as populations
-from tvs_experiments.shared import verdicts
+from tvs_experiments.point_maze import squashing
 
 SETTINGS = expand([], ROOT / "conf")[0].settings
 ISLANDS = Layout(expand(["point_maze=islands"], ROOT / "conf")[0].settings.point_maze.layout)
@@ -90,17 +92,44 @@ def test_the_geodesic_goes_round_a_wall():
     )
 
 
+def attempts(*routes):
+    """Successful episodes through these columns of the islands' two gate rows."""
+    cells = [[[13, 4], [10, a], [8, a], [6, b], [4, b]] for a, b in routes]
+    paths = [ISLANDS.to_xy(np.array(own)) for own in cells]
+    return {"episodes": paths, "success": np.ones(len(routes), bool)}
+
+
+def assemble(rollouts, members, count):
+    layout = "\n".join(map("".join, ISLANDS.symbols))
+    return populations.assemble("maze", rollouts, members, count, layout, [9, 5], 0)[0]
+
+
 def test_an_agent_with_too_few_successes_stops_its_rule():
-    rollouts = {"a": {"episodes": [np.zeros((3, 2))] * 4, "success": np.array([1, 0, 0, 1], bool)}}
+    rollouts = {"a": attempts(*[(1, 1)] * 4) | {"success": np.array([1, 0, 0, 1], bool)}}
     with pytest.raises(ValueError, match="too few successful episodes: 2 of 4"):
-        populations.assemble("maze", rollouts, {"low": ["a"]}, 3, 0)
+        assemble(rollouts, {"low": ["a"]}, 3)
 
 
-def test_verdicts_are_computed():
-    outcomes = [
-        verdicts.number("id", "", 2.0, ours, "")["verdict"] for ours in (2.09, 2.11, np.nan)
-    ]
-    assert outcomes == ["reproduced", "differs", "differs"]
+def test_the_high_set_mixes_the_two_agents_that_cover_most_routes():
+    routes = {
+        "a": [(1, 1)] * 2,
+        "b": [(1, 1), (1, 3)],
+        "c": [(1, 3), (7, 7)],
+        "d": [(5, 5), (7, 7)],
+    }
+    entry = assemble({name: attempts(*own) for name, own in routes.items()}, {"high": "abcd"}, 4)
+    assert entry["members"] == ["b", "d"]
+    assert entry["routes"] == dict.fromkeys(["c1-c1", "c1-c3", "c5-c5", "c7-c7"], 1)
+
+
+def test_the_squashed_entropy_is_that_of_sampled_actions():
+    torch.manual_seed(0)
+    means, log_deviations = torch.tensor([[0.0, 1.5]]), torch.tensor([0.3, -1.0])
+    ours = squashing._Distribution(2).proba_distribution(means, log_deviations)
+    normal = Normal(means[0].double(), log_deviations.exp().double())
+    squashed = TransformedDistribution(normal, TanhTransform(cache_size=1))
+    sampled = -squashed.log_prob(squashed.sample((200_000,))).mean(0).sum()
+    assert ours.entropy().item() == pytest.approx(sampled.item(), abs=0.02)
 
 
 def test_a_failed_write_names_the_file_and_keeps_the_old_one(tmp_path):

@@ -121,7 +121,8 @@ def test_learners_move_the_way_that_a_plug_in_asks(learner, episodes, sampled):
     assert (high, low) == (5, 6) if discrete else low < 3.5 < 4.5 < high
 
 
-def test_the_compiled_dqn_update_equals_torchs():
+@pytest.mark.parametrize("entropy", [0.0, 0.3])
+def test_the_compiled_dqn_update_equals_torchs(entropy):
     rng, (d, h, a), rate = np.random.default_rng(0), (6, 5, 3), 0.01
     flat = rng.normal(size=(d + 1) * h + (h + 1) * a)
     states, next_states = (rng.normal(size=(2, 40, d)) * (rng.random((2, 40, d)) < 0.5)).astype("f")
@@ -139,7 +140,8 @@ def test_the_compiled_dqn_update_equals_torchs():
     for step, batch in enumerate(batches):
         if step % 10 == 0:
             target = online.detach().clone()
-        best = q_values(target, next_states[batch]).amax(1).numpy()
+        later = q_values(target, next_states[batch])
+        best = (entropy * (later / entropy).logsumexp(1) if entropy else later.amax(1)).numpy()
         wanted = torch.tensor(rewards[batch] + discounts[batch] * best)
         optimiser.zero_grad()
         (
@@ -150,7 +152,9 @@ def test_the_compiled_dqn_update_equals_torchs():
     spans, next_spans = map(q_network.nonzero_spans, (states, next_states))
     replay = states, spans, actions, rewards, discounts, next_states, next_spans
     zeros = np.zeros((3, len(flat)))
-    q_network.learn(flat, flat.copy(), zeros[:2], h, replay, batches, zeros[2], 1.0, 0, 10, rate)
+    q_network.learn(
+        flat, flat.copy(), zeros[:2], h, replay, batches, zeros[2], 1.0, 0, 10, rate, entropy
+    )
     np.testing.assert_allclose(flat, online.detach(), atol=1e-10)
     greedy = q_values(online, states).argmax(1)
     np.testing.assert_array_equal(q_network.greedy_actions(flat, h, states), greedy)
@@ -163,7 +167,7 @@ def test_ppo_advantages_follow_the_definition():
     episodes[0].terminated, episodes[1].rewards[-1] = False, 1.0
     assert isinstance(learner.model, StockPPO)
     features = [np.eye(9, dtype="f")[e.states] for e in episodes]
-    buffer = learner._buffer(episodes, np.concatenate([f[:-1] for f in features]))
+    steps = learner._steps(episodes, np.concatenate([f[:-1] for f in features]))
     expected = []
     for episode, seen in zip(episodes, features, strict=True):
         values = (
@@ -172,7 +176,7 @@ def test_ppo_advantages_follow_the_definition():
         values[-1] *= not episode.terminated
         errors = episode.rewards / np.sqrt(learner._returns.var) + 0.9 * values[1:] - values[:-1]
         expected += [errors[t:] @ 0.72 ** np.arange(len(errors) - t) for t in range(len(errors))]
-    np.testing.assert_allclose(buffer.advantages[:, 0], expected, atol=1e-4)
+    np.testing.assert_allclose(steps.advantages, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))

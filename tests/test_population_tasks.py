@@ -2,15 +2,13 @@ from dataclasses import asdict
 
 import gymnasium as gym
 import numpy as np
-import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
 from support import ROOT
 
 from temporal_vendi import population as tvp
 from tvs_experiments.config.overrides import expand
-from tvs_experiments.ddm.claims import claims
-from tvs_experiments.ddm.runs import batches, training
+from tvs_experiments.ddm.runs import batches, request, training
 from tvs_experiments.ddm.training import train_seeds
 from tvs_experiments.envs.delayed import DelayedReward
 from tvs_experiments.envs.point import Point
@@ -46,7 +44,9 @@ def test_dqn_trains_on_any_gymnasium_task_with_discrete_actions(tmp_path):
     assert population["final"][0]["paths"][0].shape[1] == 4
 
 
-@pytest.mark.parametrize(("name", "holes"), [("lake_4x4", 4), ("lake_5x5", 10), ("lake_8x8", 28)])
+@pytest.mark.parametrize(
+    ("name", "holes"), [("lake_4x4", 4), ("lake_5x5", 10), ("lake_8x8", 28), ("lake_open", 28)]
+)
 def test_lakes_have_the_appendixs_holes(name, holes):
     assert DDM.tasks[name].layout.count("H") == holes
 
@@ -129,18 +129,47 @@ def test_bad_settings_are_named(override, cause):
         expand([override], ROOT / "conf")
 
 
-def test_verdicts_follow_the_runs():
-    routes = {"tvs": [3, 3, 3, 3, 2], "ddm": [3, 2, 2, 1, 3], "independent": [1, 2, 3, 1, 1]}
-    goals = {"tvs": 800, "ddm": 1100, "independent": 1000}
-    facts = {"task": "lake", "delay": 1, "learner": "dqn", "size": 5, "learners_at_goal": 5}
-    runs = pd.DataFrame(
-        {**facts, "method": method, "seed": seed, "routes": count, "goals": goals[method] + seed}
-        for method, counts in routes.items()
-        for seed, count in enumerate(counts)
+def test_a_random_walk_can_cross_ppo_s_lake():
+    def chance(cells):
+        """That a uniformly random walk reaches the goal in time."""
+        env = gym.make("FrozenLake-v1", desc=list(map("".join, cells)), is_slippery=False)
+        moves = np.zeros((64, 64))
+        for state, actions in env.unwrapped.P.items():
+            for ((_, after, _, _),) in actions.values():
+                moves[state, after] += 0.25
+        return np.linalg.matrix_power(moves, 100)[0, -1]
+
+    drawn, usual = (
+        [list(row) for row in DDM.tasks[name].layout.split()] for name in ("lake_open", "lake_8x8")
     )
-    table = claims(runs, "lake", 5, 8, DDM.paper).set_index("id")
-    shares = table.loc[[f"all_routes_{method}" for method in routes]]
-    assert shares.ours.astype(float).tolist() == [0.8, 0.4, 0.2]
-    assert shares.verdict.tolist() == ["reproduced", "differs", "reproduced"]
-    assert table.verdict["goals_kept_tvs"] == "differs"
-    assert table.verdict["ddm_beats_control_lake"] == "reproduced"
+    assert chance(drawn) >= 0.003 > 100 * chance(usual)
+
+
+def test_a_gait_is_told_by_its_bends_and_period_and_not_by_its_phase():
+    def gait(period, bend=0.0, phase=0.0, swing=1.0, reward=1.0):
+        angles = 2 * np.pi * np.arange(61)[:, None] / period + phase + np.arange(8)
+        states = swing * np.sin(angles) + bend
+        episode = tvp.Episode(states, np.zeros((60, 2)), np.full(60, reward), False, {})
+        return task_of("swimmer").route(episode)
+
+    assert gait(8) == gait(8, phase=2) == gait(9) == "SS-8"
+    assert [gait(16), gait(8, bend=0.8)] == ["SS-16", "RR-8"]
+    assert gait(8, swing=0.01) == gait(8, reward=-1) == "none"
+
+
+def test_a_cluster_request_follows_the_job_s_size():
+    def asked(*overrides):
+        settings = expand(["ddm.run=[hopper]", *overrides], ROOT / "conf")[0].settings
+        return request(settings, next(batches(settings)))
+
+    usual, larger = asked(), asked("ddm.size=10")
+    assert larger["mem_mb"] > 1.5 * usual["mem_mb"]
+    assert larger["runtime"] > 1.9 * usual["runtime"] > 24 * 60
+    assert asked("ddm.tasks.hopper.steps=1000")["runtime"] < 30
+
+
+def test_every_signal_had_as_many_trials_and_none_on_a_reported_seed():
+    for task in DDM.tasks.values():
+        assert len({len(trials) for trials in task.trials.values()}) <= 1
+        assert not set(task.trial_seeds) & {*DDM.route_seeds, *DDM.test_seeds}
+    assert {"tvs", "ddm", "dvd", "p3s", "qd", "entropy"} == set(DDM.tasks["lake_8x8"].trials)

@@ -49,8 +49,9 @@ def test_smoke_makes_every_figure_and_publishes_nothing(smoke):
         assert len(pd.read_csv(smoke / RUN / f"fig{number:02}.csv")) > 0
         assert (smoke / RUN / f"fig{number:02}.png").read_bytes().startswith(b"\x89PNG")
     claims = pd.read_csv(smoke / RUN / "claims.csv")
-    assert list(claims) == ["id", "source", "paper", "ours", "verdict", "note"]
+    assert list(claims)[:7] == ["id", "source", "paper", "ours", "verdict", "note", "kind"]
     assert claims.id.is_unique
+    assert pd.read_csv(smoke / RUN / "layouts.csv").family.nunique() == 3
     assert {"fig2_a", "fig3_multi_goal", "fig5_low", "fig5_high"} <= set(claims.id)
     assert json.loads((smoke / RUN / "provenance.json").read_text())["seeds"] == [0]
     assert not (smoke / "figures").exists()

@@ -23,4 +23,5 @@ rollouts: 1024  # kept for each of the low- and high-diversity sets
 attempts_per_rollout: 2
 survey_episodes: 256  # for each agent's route counts and success rate
 resolution: 0.1
+calibration_walks: 400  # at most; distances here are not whole, so their median does not jump
 random_hold: 20  # steps that a calibration walk keeps each random action

@@ -4,4 +4,4 @@ episodes: 600  # from the agents, and as many random ones
 random_steps: 240
 random_hold: 40
 gpu: false  # true asks a cluster for a GPU; one that is present is used either way
-ablation_steps: 3000  # for the paper's recipe, with the agents' one-way episodes alone
+ablation_steps: 15000  # for the paper's recipe, and for each single change to it

@@ -3,6 +3,11 @@
 seeds: [0]
 grid:
   rollouts: 32
+layouts:
+  mazes: 1
+  episodes: 16
+metric:
+  calibration_walks: 100
 point_maze:
   layout: |
     #####
@@ -18,6 +23,8 @@ point_maze:
 ppo:
   steps: 60000
   entropy_sweep: [0.0]
+  candidates: 0
+  clipped_sweep: [0.0]
 quasimetric:
   steps: 150
   ablation_steps: 30

@@ -49,7 +49,6 @@ def ddm_folders(run_settings):
             "tables",
             **shown,
             tasks=tasks,
-            goal_tables=[GOAL_TABLES[name] for name in GOAL_TABLES if name in shown],
             lake=ROUTE_TASK,
             lakes={name: ddm.tasks[name].layout for name in FIGURE_5_LAKES},
             beta=ddm.beta,
@@ -90,13 +89,6 @@ def ddm_targets(run_settings):
 
 def by_size(name):
     return lambda wildcards, attempt: growing(REQUESTS[wildcards.batch][name])(wildcards, attempt)
-
-
-def goal_tables(wildcards):
-    return {
-        name: f"results/cache/ddm/{wildcards.tables}/ddm_{name}.csv"
-        for name in setting(wildcards, "goal_tables")
-    }
 
 
 rule population:
@@ -302,7 +294,6 @@ rule ddm_fig7_figure:
 
 rule ddm_claims_table:
     input:
-        unpack(goal_tables),
         runs="results/cache/ddm/{tables}/ddm_return_tvs.csv",
     output:
         table("results/cache/ddm/{tables}/ddm_claims.csv"),

@@ -170,6 +170,8 @@ rule baselines:
     log:
         "results/logs/baselines/{agents}/{episodes}/{baselines}.log",
     localrule: True
+    params:
+        **settings("layout"),
     script:
         "../scripts/grid/baselines.py"
 

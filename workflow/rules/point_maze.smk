@@ -1,12 +1,16 @@
 # The PointMaze: Figs. 5, 9 and 10, and the checks behind them.
 
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from tvs_experiments.point_maze.roster import roster
 
+# Each quasimetric, by whether it has random motion in its data, and whether steps are also reversed.
+RECIPES = {"learned": (True, True), "ppo_only": (False, False)}
+SINGLE_CHANGES = {"ppo_reversed": (False, True), "ppo_and_random": (True, False)}
 
-def seed_folders(run_settings, seed):
+
+def seed_folders(run_settings, seed, recipes=RECIPES):
     maze, learning, metric = run_settings.point_maze, run_settings.quasimetric, run_settings.metric
     agents = roster(run_settings)
     trained = [
@@ -32,29 +36,43 @@ def seed_folders(run_settings, seed):
             f"rollouts={maze.rollouts}",
             members=agents.members,
             episode_count=maze.rollouts,
+            gate_rows=maze.gate_rows,
         ),
     }
     fit = {"episodes": learning.episodes, "tolerance": learning.tolerance}
     random = {"steps": learning.random_steps, "hold": learning.random_hold}
-    ablation = folder(
-        rules.quasimetric, "ppo_only", random=None, steps=learning.ablation_steps, **fit
-    )
+    fitted = {
+        name: folder(
+            rules.quasimetric,
+            name,
+            random=random if has_random else None,
+            reversible=reversible,
+            steps=learning.steps if name == "learned" else learning.ablation_steps,
+            **fit,
+        )
+        for name, (has_random, reversible) in (RECIPES | recipes).items()
+    }
     scoring = {"resolution": maze.resolution, "sigma": metric.sigma, "band": metric.band}
-    walks = metric.calibration_walks
+    walks = {
+        "walks": min(metric.calibration_walks, maze.calibration_walks),
+        "hold": maze.random_hold,
+    }
     return {
         **sets,
-        **folder(rules.quasimetric, "learned", random=random, steps=learning.steps, **fit),
+        **fitted["learned"],
         **folder(
             rules.geodesic_check,
             "check",
-            ablation={key: sets[key] for key in ("agents", "episodes")} | ablation,
+            models=[
+                {key: sets[key] for key in ("agents", "episodes")} | fitted[n] for n in recipes
+            ],
+            names=list(recipes),
+            scoring={"resolution": maze.resolution, "band": metric.band, "q": metric.q, **walks},
         ),
         **folder(
             rules.grid_discretisation, f"resolution={maze.resolution:g}", resolution=maze.resolution
         ),
-        **folder(
-            rules.point_sigma_calibration, f"walks={walks}", walks=walks, hold=maze.random_hold
-        ),
+        **folder(rules.point_sigma_calibration, f"walks={walks['walks']}", **walks),
         **folder(
             rules.approximations,
             "approximations",
@@ -73,7 +91,13 @@ def point_maze_folders(run_settings):
     paper = asdict(run_settings.paper)
     place = {
         "part": "point_maze",
-        **folder(rules.point_claims, "tables", seeds=seeds, paper=paper),
+        **folder(
+            rules.point_claims,
+            "tables",
+            seeds=seeds,
+            paper=paper,
+            maze_routes=len(run_settings.point_maze.routes),
+        ),
         **folder(
             rules.fig05_figure,
             "figures",
@@ -90,11 +114,28 @@ def point_maze_targets(point, scores):
         "fig05": Target(outputs(point, rules.fig05_table, rules.fig05_figure), scores),
         "fig09": Target(outputs(point, rules.fig09_table, rules.fig09_figure)),
         "fig10": Target(outputs(point, rules.fig10_table, rules.fig10_figure)),
-        "routes": Target(outputs(point, rules.routes_table)),
+        "routes": Target(outputs(point, rules.routes_table, rules.sets_table)),
         "quasimetric_check": Target(
             outputs(point, rules.quasimetric_table, rules.quasimetric_figure)
         ),
     }
+
+
+def point_maze_ablations(run_settings):
+    """The files of single changes to the quasimetric's recipe, and of PPO with clipped actions."""
+    ppo, maze, seeds = run_settings.ppo, run_settings.point_maze, run_settings.seeds
+    clipped = replace(
+        run_settings,
+        ppo=replace(ppo, squash=False, entropy_sweep=ppo.clipped_sweep, candidates=0),
+        point_maze=replace(maze, routes=[], rollouts=1),
+    )
+    place = folder(
+        rules.clipped_routes_table,
+        "tables",
+        clipped=[seed_folders(clipped, seed) for seed in seeds],
+        changed=[seed_folders(run_settings, seed, RECIPES | SINGLE_CHANGES) for seed in seeds],
+    )
+    return outputs(place, rules.clipped_routes_table, rules.quasimetric_ablations_table)
 
 
 rule ppo:
@@ -107,7 +148,9 @@ rule ppo:
         mem_mb=growing(1000),
         runtime=growing(15),
     params:
-        **settings("agent", "seed", "task", "steps", "envs", "options", "tries", "trial_steps"),
+        **settings(
+            "agent", "seed", "task", "steps", "envs", "options", "squash", "tries", "trial_steps"
+        ),
     script:
         "../scripts/point_maze/ppo.py"
 
@@ -145,7 +188,7 @@ rule count_routes:
 
 
 rule diversity_sets:
-    """The low- and the high-diversity set of successful episodes."""
+    """The low- and the high-diversity set of successful episodes, and the specialists' set."""
     input:
         rollouts="results/cache/point_maze/{agents}/rollouts.npz",
     output:
@@ -154,7 +197,7 @@ rule diversity_sets:
         "results/logs/diversity_sets/{agents}/{episodes}.log",
     localrule: True
     params:
-        **settings("members", "episode_count", "seed"),
+        **settings("members", "episode_count", "layout", "gate_rows", "seed"),
         environment="point_maze",
     script:
         "../scripts/point_maze/diversity_sets.py"
@@ -173,23 +216,25 @@ rule quasimetric:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        **settings("layout", "episodes", "random", "steps", "tolerance", "seed"),
+        **settings("layout", "episodes", "random", "reversible", "steps", "tolerance", "seed"),
     script:
         "../scripts/point_maze/quasimetric.py"
 
 
 rule geodesic_check:
-    """Both quasimetrics against the maze's true time-to-reach."""
+    """Quasimetrics against the maze's true time-to-reach, and the scores that each gives."""
     input:
-        learned="results/cache/point_maze/{agents}/{episodes}/{distance}/quasimetric.npz",
-        ppo_only=gather("ablation", rules.quasimetric.output),
+        populations="results/cache/point_maze/{agents}/{episodes}/episodes.npz",
+        models=gather("models", rules.quasimetric.output),
     output:
-        "results/cache/point_maze/{agents}/{episodes}/{distance}/{check}/check.npz",
+        "results/cache/point_maze/{agents}/{episodes}/checks/{check}/check.npz",
     log:
-        "results/logs/geodesic_check/{agents}/{episodes}/{distance}/{check}.log",
-    localrule: True
+        "results/logs/geodesic_check/{agents}/{episodes}/{check}.log",
+    resources:
+        mem_mb=growing(1500),
+        runtime=growing(10),
     params:
-        **settings("layout", "seed"),
+        **settings("layout", "names", "scoring", "seed"),
     script:
         "../scripts/point_maze/geodesic_check.py"
 
@@ -275,7 +320,7 @@ rule fig05_table:
         "results/logs/fig05_table/{tables}.log",
     localrule: True
     params:
-        panels=[["point_maze", "low"], ["point_maze", "high"]],
+        panels=[["point_maze", name] for name in ("low", "high", "specialists")],
     script:
         "../scripts/metric/convergence_table.py"
 
@@ -359,6 +404,44 @@ rule routes_table:
         "../scripts/metric/concatenate.py"
 
 
+rule sets_table:
+    input:
+        sets=gather("seeds", rules.diversity_sets.output),
+    output:
+        table("results/cache/point_maze/{tables}/fig05_routes.csv"),
+    log:
+        "results/logs/sets_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/point_maze/composition.py"
+
+
+rule clipped_routes_table:
+    input:
+        parts=gather("clipped", rules.count_routes.output),
+    output:
+        table("results/cache/ablations/{tables}/routes_clipped.csv"),
+    log:
+        "results/logs/clipped_routes_table/{tables}.log",
+    localrule: True
+    script:
+        "../scripts/metric/concatenate.py"
+
+
+rule quasimetric_ablations_table:
+    input:
+        parts=gather("changed", rules.geodesic_check.output),
+    output:
+        table("results/cache/ablations/{tables}/quasimetric_ablations.csv"),
+    log:
+        "results/logs/quasimetric_ablations_table/{tables}.log",
+    localrule: True
+    params:
+        key="rows",
+    script:
+        "../scripts/metric/concatenate.py"
+
+
 rule quasimetric_table:
     input:
         parts=gather("seeds", rules.geodesic_check.output),
@@ -375,7 +458,6 @@ rule quasimetric_table:
 
 rule quasimetric_figure:
     input:
-        table="results/cache/point_maze/{tables}/quasimetric.csv",
         check=gather("first_seed", rules.geodesic_check.output),
     output:
         figure("results/cache/point_maze/{tables}/{figures}/quasimetric.png"),
@@ -393,6 +475,7 @@ rule point_claims:
         scores=gather("seeds", rules.tvs.output),
         calibrations=gather("seeds", rules.point_sigma_calibration.output),
         routes="results/cache/point_maze/{tables}/routes.csv",
+        sets="results/cache/point_maze/{tables}/fig05_routes.csv",
         checks="results/cache/point_maze/{tables}/quasimetric.csv",
         shortcuts="results/cache/point_maze/{tables}/fig09.csv",
         runtimes="results/cache/point_maze/{tables}/fig10.csv",
@@ -402,6 +485,6 @@ rule point_claims:
         "results/logs/point_claims/{tables}.log",
     localrule: True
     params:
-        **settings("paper"),
+        **settings("maze_routes", "paper"),
     script:
         "../scripts/point_maze/claims.py"

@@ -25,7 +25,8 @@ def paper_targets(run_settings):
             "claims": Target(outputs(place, rules.claims_table), scores),
         }
 
-    single = in_grid | in_point_maze | summaries(shown["mazes"] + seeds, [grid, point])
+    layouts = {"layouts": layouts_target(run_settings)}
+    single = in_grid | layouts | in_point_maze | summaries(shown["mazes"] + seeds, [grid, point])
     return {
         "all": combined(single, "scores"),
         "discrete": combined(in_grid | summaries(shown["mazes"], [grid]), "scores"),
@@ -34,13 +35,16 @@ def paper_targets(run_settings):
     }
 
 
+def targets_of(run_settings):
+    targets = paper_targets(run_settings) | ddm_targets(run_settings)
+    ablations = point_maze_ablations(run_settings) + targets["ddm_ablations"].files
+    return targets | {"ablations": Target(ablations)}
+
+
 SWEEP = file_name(OVERRIDES)
 STUDY_SCORES, STUDY_OUTPUTS = study_folders(RUNS)
 TARGETS = [
-    paper_targets(point.settings)
-    | ddm_targets(point.settings)
-    | {"study": study_target(STUDY_SCORES[point.name])}
-    for point in RUNS
+    targets_of(point.settings) | {"study": study_target(STUDY_SCORES[point.name])} for point in RUNS
 ]
 STUDY_FILES = {
     str(Path("studies", SWEEP, name, Path(path).name)): path

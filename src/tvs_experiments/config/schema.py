@@ -30,6 +30,13 @@ class Grid:
 
 
 @dataclass
+class Layouts:
+    mazes: int = within(1)
+    seed: int = within(0, 2**31)
+    episodes: int = within(16)
+
+
+@dataclass
 class Policy:
     avoid_symbols: str = ""
     avoid_cells: list[list[int]] = field(default_factory=list)
@@ -61,11 +68,13 @@ class PointMaze:
     attempts_per_rollout: int = within(1)
     survey_episodes: int = within(1)
     resolution: float = within(TINY)
+    calibration_walks: int = within(2)
     random_hold: int = within(1)
 
 
 @dataclass
 class Ppo:
+    squash: bool
     steps: int = within(1)
     action_repeat: int = within(1)
     episode_steps: int = within(1)
@@ -76,6 +85,8 @@ class Ppo:
     learning_rate: float = within(TINY)
     gamma: float = within(0, 1)
     entropy_sweep: list[float] = within(0)
+    candidates: int = within(0)
+    clipped_sweep: list[float] = within(0)
     specialist_entropy: float = within(0)
     specialist_tries: int = within(1)
     lane_penalty: float = within(0)
@@ -135,6 +146,7 @@ class Paper:
 class Settings:
     metric: Metric
     grid: Grid
+    layouts: Layouts
     mazes: dict[str, Maze]
     point_maze: PointMaze
     ppo: Ppo

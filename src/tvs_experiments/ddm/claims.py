@@ -1,15 +1,17 @@
-"""The claims of DDM's appendix, and this project's own goals for TVS as a signal."""
+"""The claims of DDM's appendix, followed by this project's own."""
 
+import math
 from typing import Any
 
 import pandas as pd
 
-from tvs_experiments.shared.verdicts import TOLERANCE, Claim, number, tested
+from tvs_experiments.config.ddm import BASELINES, FIGURE_5_LAKES
+from tvs_experiments.ddm.own_claims import all_routes, by_seed, own_claims
+from tvs_experiments.shared import verdicts
+from tvs_experiments.shared.claims import not_comparable
+from tvs_experiments.shared.verdicts import SIGNIFICANCE, Claim, number, p_of_beating, tested
 
-COLUMNS = ["id", "source", "paper", "ours", "verdict", "note"]
-_LAKE_ROUTES = 3
-_MOST_SEEDS, _KEPT_GOALS = 0.8, 0.85
-_OURS, _NOT_STATED = "this project", "not stated"
+_UNKNOWN_BUDGET = "the appendix does not state the budget behind its counts"
 
 
 def claims(
@@ -17,115 +19,129 @@ def claims(
     lake: str,
     size: int,
     maze_routes: int,
+    beta: float,
     paper: dict[str, Any],
-    table3: pd.DataFrame | None = None,
-    table4: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Only what was run gets a row."""
-    on_lake = runs[(runs.task == lake) & (runs["size"] == size) & (runs.delay == runs.delay.min())]
-    rows = [
-        *_all_routes(on_lake[on_lake.learner == "dqn"]),
-        *_figure_5(on_lake, paper["fig5"]),
-        *([] if table3 is None else _table_3(table3)),
-        *([] if table4 is None else _table_4(table4)),
-        *_against_control(runs[runs["size"] == size]),
-        *_point_maze(runs[runs.task == "point_maze"], maze_routes),
-    ]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    runs = runs.astype({"delay": int})
+    plain = runs[runs.delay == runs.groupby("task").delay.transform("min")]
+    lakes = plain[plain.learner == "dqn"]
+    usual = lakes[lakes["size"] == size]
+    drawn = plain[plain.task.isin([lake, *FIGURE_5_LAKES]) & (plain["size"] == size)]
+    return verdicts.table(
+        [
+            *figure_5(drawn, paper["fig5"]),
+            *all_routes(usual[usual.task == lake], "ddm", "Fig. 5", 1, "claim"),
+            *all_routes(usual[usual.task == lake], "covariance", "Fig. 5", 1, "variant"),
+            *table_3(usual, paper["table3"]),
+            *table_4(lakes[lakes.method == "ddm"], paper["table4"]),
+            *against_baselines(lakes[lakes.task == lake], size),
+            theorem(beta, size),
+            *own_claims(runs, lake, size, maze_routes),
+        ]
+    )
 
 
-def _all_routes(runs: pd.DataFrame) -> list[Claim]:
-    by_method, rows = dict(list(runs.groupby("method"))), []
-    shares = {method: (own.routes >= _LAKE_ROUTES).mean() for method, own in by_method.items()}
-    for method, source, paper in (("tvs", _OURS, _NOT_STATED), ("ddm", "Fig. 5", 1)):
-        if method in shares:
-            share, seeds = shares[method], len(by_method[method])
-            test = (
-                f"share of {seeds} seeds whose greedy policies take all three routes; at least 0.8"
-            )
-            rows.append(
-                tested(f"all_routes_{method}", source, paper, share, share >= _MOST_SEEDS, test)
-            )
-    if "independent" in shares:
-        share, control = shares["independent"], by_method["independent"]
-        test = f"the control's share of {len(control)} seeds; below 0.8, or no signal is needed"
-        holds = share < _MOST_SEEDS
-        rows.append(tested("all_routes_independent", _OURS, _NOT_STATED, share, holds, test))
-        if "tvs" in shares and control.goals.any():
-            kept = by_method["tvs"].goals.mean() / control.goals.mean()
-            test = "training goals as a share of the control's; at least 0.85"
-            rows.append(
-                tested("goals_kept_tvs", _OURS, _NOT_STATED, kept, kept >= _KEPT_GOALS, test)
-            )
-    return rows
-
-
-def _figure_5(runs: pd.DataFrame, paper: dict[str, dict[str, list[int]]]) -> list[Claim]:
+def figure_5(runs: pd.DataFrame, paper: dict[str, dict[str, list[int]]]) -> list[Claim]:
     rows = []
     for learner, methods in paper.items():
         for method, (fewest, most) in methods.items():
             if len(own := runs[(runs.learner == learner) & (runs.method == method)]):
-                name, routes = f"fig5_{method}_{learner}", own.routes.median()
                 stated = str(most) if fewest == most else f"{fewest} to {most}"
-                test = f"routes to the goal, median of {len(own)} seeds"
-                rows.append(tested(name, "Fig. 5", stated, routes, fewest <= routes <= most, test))
+                test = f"routes to the goal on {own.task.iloc[0]}; the median seed decides"
+                holds = fewest <= own.routes.median() <= most
+                kind = "variant" if method == "ddm" else "claim"  # of all_routes_ddm
+                name = f"fig5_{method}_{learner}"
+                rows.append(tested(name, "Fig. 5", stated, own.routes, holds, test, kind))
     if len(own := runs[(runs.learner == "dqn") & (runs.method == "ddm")]):
-        share = (own.learners_at_goal / own["size"]).mean()
+        share = own.learners_at_goal / own["size"]
         rows.append(number("fig5_ddm_at_goal", "Fig. 5", 1, share, "share of policies at the goal"))
     return rows
 
 
-def _stated_goals(table: pd.DataFrame, number_in_paper: int, column: str) -> list[Claim]:
-    note, source = "training goals for each learner", f"Table {number_in_paper}"
+def _counts(table: int, task: str, goals: pd.DataFrame, stated: dict[Any, float]) -> list[Claim]:
+    source, note = f"Table {table}", "training goals for each learner"
     return [
-        number(
-            f"table{number_in_paper}_{r['task']}_{r[column]}", source, r["paper"], r["goals"], note
+        not_comparable(
+            number(
+                f"table{table}_{task}_{key}",
+                source,
+                stated[key],
+                goals[key].dropna(),
+                note,
+                "variant",
+            ),
+            _UNKNOWN_BUDGET,
         )
-        for r in table.dropna(subset="paper").to_dict("records")
+        for key in stated
+        if key in goals
     ]
 
 
-def _table_3(table: pd.DataFrame) -> list[Claim]:
-    rows = _stated_goals(table, 3, "method")
-    for task, own in table.dropna(subset="paper").groupby("task"):
-        goals = own.set_index("method")[["paper", "goals"]]
-        if "ddm" in goals.index and len(goals) > 1:
-            paper, ours = goals.loc["ddm"] / goals.drop("ddm").max()
-            test = "the pseudo task's goals over the better ablation's; above 1.05"
-            name = f"table3_{task}_pseudo_task_best"
-            rows.append(tested(name, "Table 3", paper, ours, ours > 1 + TOLERANCE, test))
-    return rows
-
-
-def _table_4(table: pd.DataFrame) -> list[Claim]:
-    rows = _stated_goals(table, 4, "size")
-    for task, own in table.dropna(subset="paper").groupby("task"):
-        paper, ours = own[["paper", "goals"]].min() / own[["paper", "goals"]].max()
-        test = "the fewest goals at any size over the most; at least 0.9"
-        rows.append(tested(f"table4_{task}_insensitive", "Table 4", paper, ours, ours >= 0.9, test))
-    return rows
-
-
-def _against_control(runs: pd.DataFrame) -> list[Claim]:
+def table_3(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Claim]:
+    """An unknown budget cancels in the ratio of two embeddings' goals."""
     rows = []
-    for (task, delay, _), own in runs.groupby(["task", "delay", "learner"], sort=False):
-        measure = "goals" if own.goals.notna().all() else "mean_return"
-        by_seed = own.pivot_table(measure, "seed", "method")
-        if {"ddm", "independent"} <= set(by_seed):
-            gains = (by_seed.ddm - by_seed.independent).dropna()
-            name = f"ddm_beats_control_{task}" + (f"_delay_{delay}" if delay > 1 else "")
-            test = (
-                f"DDM's {measure} less the control's, {len(gains)} seeds; above two standard errors"
-            )
-            holds = gains.mean() > 2 * gains.sem()
-            rows.append(tested(name, _OURS, _NOT_STATED, gains.mean(), holds, test))
+    for task, stated in paper.items():
+        if len(own := runs[runs.task == task]):
+            goals = by_seed(own, "goals")
+            rows += _counts(3, task, goals, stated)
+            for method, name in (
+                ("autoencoder", "pseudo_task_best"),
+                ("behaviour", "over_behaviour"),
+            ):
+                if {"ddm", method} <= set(goals):
+                    ratio, ours = (
+                        stated["ddm"] / stated[method],
+                        (goals.ddm / goals[method]).dropna(),
+                    )
+                    test = f"the pseudo task's goals over the {method}'s; above 1.05 in every seed"
+                    holds = (ours > 1 + verdicts.TOLERANCE).all()
+                    rows.append(
+                        tested(f"table3_{task}_{name}", "Table 3", ratio, ours, holds, test)
+                    )
     return rows
 
 
-def _point_maze(runs: pd.DataFrame, routes: int) -> list[Claim]:
-    means = runs.groupby("method").routes.mean()
-    if not {"tvs", "independent"} <= set(means.index):
+def table_4(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Claim]:
+    rows = []
+    for task, by_size in paper.items():
+        if len(own := runs[runs.task == task]):
+            stated = {int(key[1:]): value for key, value in by_size.items()}
+            goals = own.pivot_table("goals", "seed", "size").dropna()
+            rows += _counts(4, task, goals, stated)
+            if goals.shape[1] > 1:
+                means, note = goals.mean(), "goals at the worst size over those at the best"
+                ratio = min(stated.values()) / max(stated.values())
+                ours, name = (
+                    goals[means.idxmin()] / goals[means.idxmax()],
+                    f"table4_{task}_insensitive",
+                )
+                rows.append(
+                    tested(
+                        name, "Table 4", ratio, ours, ours.mean() >= 0.9, f"{note}; at least 0.9"
+                    )
+                )
+    return rows
+
+
+def against_baselines(runs: pd.DataFrame, size: int) -> list[Claim]:
+    goals = by_seed(runs[runs["size"] == size], "goals")
+    if not {"ddm", *BASELINES} <= set(goals):
         return []
-    test = f"routes of {routes}, mean over seeds; more than the control's {means.independent:.3g}"
-    holds = means.tvs > means.independent
-    return [tested("point_maze_routes_tvs", _OURS, _NOT_STATED, means.tvs, holds, test)]
+    best = goals[list(BASELINES)].mean().idxmax()
+    p_value, gains = p_of_beating(goals, "ddm", list(BASELINES)), (goals.ddm - goals[best]).dropna()
+    others = runs[(runs.method == "ddm") & runs["size"].isin([3, 7])].groupby("size").goals.mean()
+    test = f"DDM's goals less those of {best}, the best; must beat each, and lead at M = 3 and 7"
+    holds = p_value < SIGNIFICANCE and (others > goals[best].mean()).all()
+    claim = tested("table4_beats_baselines", "Table 4", "better", gains, holds, test)
+    return [claim | {"p_value": p_value}]
+
+
+def theorem(beta: float, size: int) -> Claim:
+    """Our S has a diagonal of 1.001, whose product is Hadamard's bound."""
+    needed = beta / (1 - beta) * math.pow(1.001, size)
+    test = (
+        "the gap in return above which only optimal policies maximise the objective; a lake's gap "
+        "is 1 at most, and a proof about the optimum says nothing of what training finds"
+    )
+    return tested("theorem_3_1", "A.3.1", "a bound", needed, None, test, "by_construction")

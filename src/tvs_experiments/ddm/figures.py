@@ -8,11 +8,9 @@ from matplotlib.figure import Figure
 
 from tvs_experiments.shared.style import (
     COLOURS,
-    PAPER_POINT,
     footnote,
     mean_and_range,
     new_figure,
-    note_seeds,
 )
 
 METHODS = {
@@ -24,10 +22,17 @@ METHODS = {
     "dvd": "DvD",
     "p3s": "P3S",
     "qd": "QD",
+    "entropy": "entropy bonus",
+    "covariance": "DDM, covariance",
 }
-_COLOURS = dict(zip(METHODS, ["black", *COLOURS[:6], "0.55"], strict=True))
-_MARKERS = dict(zip(METHODS, "osD^vP<X", strict=True))
-_TASKS = {"point": "Point", "point_maze": "PointMaze", "half_cheetah": "HalfCheetah"}
+_COLOURS = dict(zip(METHODS, ["black", *COLOURS[:6], "0.55", "#8C564B", "#6A3D9A"], strict=True))
+_MARKERS = dict(zip(METHODS, "osD^vP<Xhp", strict=True))
+_TASKS = {
+    "point": "Point",
+    "point_maze": "PointMaze",
+    "half_cheetah": "HalfCheetah",
+    "lake_open": "Open lake",
+}
 
 
 def task_title(task: str, delay: int) -> str:
@@ -36,56 +41,62 @@ def task_title(task: str, delay: int) -> str:
 
 
 def goal_curves(table: pd.DataFrame, goals: pd.DataFrame, by: str) -> Figure:
-    """Fig. 6 (by method) or 7 (by size)."""
+    """Fig. 6 (by method) or 7 (by size). Curves often coincide, so their ends get a row of bars."""
     tasks = table.task.unique()
-    figure = new_figure(3.1 * len(tasks) + 1.4, 3.1)
-    axes = figure.subplots(1, len(tasks), sharey=True, squeeze=False)[0]
+    figure = new_figure(3.5 * len(tasks) + 0.6, 5.4)
+    axes = figure.subplots(2, len(tasks), sharey="row", squeeze=False, height_ratios=(1.2, 1))
     sizes = sorted(table["size"].unique())
-    for ax, task in zip(axes, tasks, strict=True):
+    for (ax, bars), task in zip(axes.T, tasks, strict=True):
+        labels = []
         for k, row in enumerate(goals[goals.task == task].to_dict("records")):
             method, size = row["method"], row["size"]
-            colour, label = _COLOURS[method], METHODS[method]
+            colour, label = _COLOURS[method], METHODS[method].removeprefix("DDM, ")
             if by == "size" and method != "independent":
-                colour, label = COLOURS[sizes.index(size) % len(COLOURS)], f"DDM, M = {size}"
+                colour, label = COLOURS[sizes.index(size) % len(COLOURS)], f"M = {size}"
             rows = table[(table.task == task) & (table.method == method) & (table["size"] == size)]
-            staggered = {"markevery": (2 * k % 10, 10), "markersize": 4.5}  # curves often coincide
-            mean_and_range(ax, rows, "episode", "goals", color=colour, label=label, **staggered)
-            ax.plot(rows.episode.max(), row["paper"], **PAPER_POINT | {"color": colour})
+            look = {"marker": "", "linestyle": (3 * k, (4, 2 + k)) if k else "-", "color": colour}
+            mean_and_range(ax, rows, "episode", "goals", **look)
+            bars.bar(k - 0.2, row["goals"], 0.38, yerr=row["goals_std"], color=colour, ecolor="0.5")
+            bars.bar(k + 0.2, row["paper"], 0.38, fill=False, hatch="///", edgecolor=colour)
+            labels.append(label)
         ax.set(title=task_title(task, 1), xlabel="training episodes")
-    axes[0].plot([], [], **PAPER_POINT, label="the appendix")
-    axes[0].set_ylabel("goals so far, for each learner")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center")
-    note_seeds(figure, table)
+        bars.set_xticks(range(len(labels)), labels, size=7.5)
+    axes[0, 0].set_ylabel("goals so far, for each learner")
+    axes[1, 0].set_ylabel("goals in all")
+    footnote(
+        figure,
+        f"Means over {table.seed.nunique()} seeds, with range (bands) and deviation (whiskers). "
+        "Hatched bars are the appendix's, at a budget that it does not state.",
+    )
     return figure
 
 
 def return_against_tvs(table: pd.DataFrame) -> Figure:
     control_size = table.groupby("task")["size"].transform(lambda sizes: sizes.mode()[0])
-    panels = list(
-        table[table["size"] == control_size].groupby(["task", "delay", "learner"], sort=False)
-    )
-    columns = min(4, len(panels))
+    usual = table[table["size"] == control_size]
+    panels = list(usual.dropna(subset="tvs").groupby(["task", "delay", "learner"], sort=False))
+    columns = max(1, min(4, len(panels)))
     rows = math.ceil(len(panels) / columns)
-    figure = new_figure(2.8 * columns + 1.5, 2.7 * rows + 0.3)
+    figure = new_figure(2.9 * columns + 1.5, 2.8 * rows + 0.3)
     handles: dict[str, Any] = {}
     for number, ((task, delay, learner), runs) in enumerate(panels, 1):
         ax: Any = figure.add_subplot(rows, columns, number)
+        # On a lake, the final return is only the number of learners that get there.
+        quality = "goals" if task.startswith("lake") else "mean_return"
         for method, own in runs.groupby("method", sort=False):
             style = {"color": _COLOURS[method], "marker": _MARKERS[method], "linestyle": ""}
-            ax.plot(own.tvs, own.mean_return, **style, alpha=0.35, markeredgewidth=0)
+            ax.plot(own.tvs, own[quality], **style, alpha=0.3, markeredgewidth=0)
             (handles[METHODS[method]],) = ax.plot(
-                own.tvs.mean(), own.mean_return.mean(), **style, markersize=8, fillstyle="none"
+                own.tvs.mean(), own[quality].mean(), **style, markersize=8, fillstyle="none"
             )
         title = f"{task_title(task, delay)} ({learner.upper()})"
-        ax.set(title=title, xlabel="TVS of the population", ylabel="mean final return")
+        label = "training goals" if quality == "goals" else "mean final return"
+        ax.set(title=title, xlabel="TVS of the population", ylabel=label)
         ax.margins(0.1)
         ax.ticklabel_format(useOffset=False)
-        if not runs.tvs.any():
-            ax.set(xticks=[0], yticks=[runs.mean_return.mean()])
-            ax.text(0.5, 0.75, "no population succeeds", ha="center", transform=ax.transAxes)
     figure.legend(handles.values(), handles, loc="outside right center")
-    note = (
-        "Small marks are seeds and large ones their means. A population with no success scores 0."
+    missing = (
+        f"{usual.tvs.isna().sum()} populations with no success have no TVS, and are not drawn."
     )
-    footnote(figure, note)
+    footnote(figure, f"Small marks are seeds and large ones their means. {missing}")
     return figure

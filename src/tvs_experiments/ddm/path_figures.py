@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
 
 from tvs_experiments.ddm.figures import METHODS, task_title
 from tvs_experiments.envs.point_shape import GOAL, WALL_HALF_WIDTH, WALL_Y
@@ -20,13 +20,17 @@ from tvs_experiments.shared.style import (
     new_figure,
 )
 
+_WATER = "#BFDDF2"
 
-def _panels(table: pd.DataFrame, columns: int) -> tuple[Figure, Iterator[tuple[Any, pd.DataFrame]]]:
+
+def _panels(
+    table: pd.DataFrame, columns: int, more: str = ""
+) -> tuple[Figure, Iterator[tuple[Any, pd.DataFrame]]]:
     groups = [own for _, own in table.groupby(["task", "delay", "learner", "method"], sort=False)]
     rows = math.ceil(len(groups) / columns)
-    figure = new_figure(2.2 * columns, 2.4 * rows + 0.3)
+    figure = new_figure(2.0 * columns, 2.35 * rows + 0.3)
     note = f"A line for each learner, seed {table.seed.iloc[0]}; × ends one that misses the goal."
-    footnote(figure, note)
+    footnote(figure, note + more)
     axes = [figure.add_subplot(rows, columns, k + 1) for k in range(len(groups))]
     for ax in axes:
         ax.set(xticks=[], yticks=[], aspect="equal")
@@ -43,31 +47,38 @@ def _draw(ax: Any, rows: pd.DataFrame, spread: float = 0.0) -> None:
             ax.plot(x.iloc[-1], y.iloc[-1], "x", color=colour, markersize=6, zorder=6)
 
 
-def lake(table: pd.DataFrame, layout: str) -> Figure:
-    """Fig. 5. Holes are grey."""
-    cells = np.array([list(row) for row in layout.split()])
-    figure, panels = _panels(table, 4)
+def lake(table: pd.DataFrame, lakes: dict[str, str]) -> Figure:
+    """Fig. 5."""
+    figure, panels = _panels(table, 5, " Blue discs are holes: a step into one ends the episode.")
     for ax, rows in panels:
-        ax.imshow(cells == "H", cmap=ListedColormap(["white", WALL]), vmin=0, vmax=1)
+        first = rows.iloc[0]
+        cells = np.array([list(row) for row in lakes[first.task].split()])
+        for row, column in np.argwhere(cells == "H"):
+            ax.add_patch(Circle((column, row), 0.4, facecolor=_WATER, edgecolor="none"))
+        ax.set(xlim=(-0.6, cells.shape[1] - 0.4), ylim=(len(cells) - 0.4, -0.6))
         ax.spines[:].set(visible=True, color=WALL)
         for symbol in "SG":
             row, column = np.argwhere(cells == symbol)[0]
             draw_symbol(ax, column, row, symbol)
         _draw(ax, rows, spread=0.7)
-        ax.set_title(f"{METHODS[rows.method.iloc[0]]} ({rows.learner.iloc[0].upper()})")
+        ax.set_title(
+            f"{METHODS[first.method]} ({first.learner.upper()})\n{task_title(first.task, 1)}"
+        )
     return figure
 
 
 def continuous(table: pd.DataFrame, layout: str) -> Figure:
     """The Point task, and the PointMaze of `layout`."""
-    figure, panels = _panels(table, 6)
+    figure, panels = _panels(table, 7)
+    on_point = table[table.task == "point"]
+    reach = np.abs([4, *on_point.x, *(on_point.y - 3)]).max() + 0.5
     for ax, rows in panels:
         first = rows.iloc[0]
         if first.task == "point":
             ax.plot([-WALL_HALF_WIDTH, WALL_HALF_WIDTH], [WALL_Y] * 2, color="0.4", linewidth=3)
             draw_symbol(ax, 0, 0, "S")
             draw_symbol(ax, *GOAL, "G")
-            ax.set(xlim=(-8, 8), ylim=(-4, 12))
+            ax.set(xlim=(-reach, reach), ylim=(3 - reach, 3 + reach))
             ax.spines[:].set(visible=True, color=WALL)
             _draw(ax, rows)
         else:

@@ -34,6 +34,11 @@ class Layout:
         return self.symbols != "#"
 
     @property
+    def doors(self) -> np.ndarray:
+        """(H, W) bool."""
+        return np.isin(self.symbols, list(KEYS.upper()))
+
+    @property
     def start(self) -> Cell:
         return self.find("S")[0]
 

@@ -7,6 +7,7 @@ import numpy as np
 from tvs_experiments.envs.layout import Cell, Layout
 
 NO_ROUTE = "none"
+PICKED = 2  # agents whose routes make the high-diversity set
 
 
 def route_name(columns: Sequence[int]) -> str:

@@ -10,6 +10,8 @@ from tvs_experiments.envs.layout import Layout
 from tvs_experiments.grid.soft_value import explore, soft_policy
 from tvs_experiments.shared.seeding import stream
 
+_MOVES = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])
+
 
 def solve(layout: str, policies: dict[str, dict[str, Any]], temperature: float) -> dict[str, Any]:
     model = explore(grid_maze.make(layout).unwrapped)
@@ -74,12 +76,11 @@ class Sampler:
 
 def random_walks(layout: str, count: int, steps: int, rng: np.random.Generator) -> list[np.ndarray]:
     """(steps + 1, 2) walks from the start. A move into a wall or a locked door is drawn again."""
-    env, walks = grid_maze.make(layout).unwrapped, []
-    for _ in range(count):
-        walk = [env.reset()[0][:2].tolist()]
-        while len(walk) <= steps:
-            cell = env.step(rng.integers(grid_maze.PICK_UP))[0][:2].tolist()
-            if cell != walk[-1]:
-                walk.append(cell)
-        walks.append(np.array(walk))
-    return walks
+    maze = Layout(layout)
+    is_open = maze.walkable & ~maze.doors
+    walks = np.tile(maze.start, (count, steps + 1, 1))
+    for step in range(steps):
+        ahead = walks[:, step, None] + _MOVES
+        draws = (1 + rng.random((count, len(_MOVES)))) * is_open[ahead[..., 0], ahead[..., 1]]
+        walks[:, step + 1] = ahead[np.arange(count), draws.argmax(axis=1)]
+    return list(walks)

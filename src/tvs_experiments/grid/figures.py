@@ -13,8 +13,10 @@ Mazes = dict[str, dict[str, str]]
 _KEY_METRICS = {
     "tvs": ("TVS, {}", COLOURS[0], "-", "o"),
     "tvs_paper_sigma": ("TVS, paper's σ", COLOURS[5], "--", "o"),
-    "coverage": ("state coverage", COLOURS[1], "-", "s"),
-    "occupancy_entropy": ("occupancy entropy", COLOURS[2], "-", "^"),
+    "coverage_without_doors": ("state coverage", COLOURS[1], "-", "s"),
+    "coverage": ("the same, with door cells", COLOURS[1], "--", ""),
+    "occupancy_entropy_without_doors": ("occupancy entropy", COLOURS[2], "-", "^"),
+    "occupancy_entropy": ("the same, with door cells", COLOURS[2], "--", ""),
 }
 
 
@@ -51,7 +53,7 @@ def path_panels(
             bars.bar_label(bar, fmt="%.2f", size=8)
         label = None if k else "stated in the paper"
         bar = bars.bar(k + 0.3, stated, 0.28, fill=False, hatch="///", linewidth=0.6, label=label)
-        bars.bar_label(bar, fmt="%g", size=8)
+        bars.bar_label(bar, fmt="about %g" if _is_rough(stated) else "%g", size=8)
     bars.set_xticks(range(len(panels)), labels)
     bars.set(xlim=(-0.5, len(panels) - 0.5), ylabel=f"TVS of {table.n.max():,} rollouts")
     bars.margins(y=0.35)
@@ -79,10 +81,14 @@ def convergence(
         stated = paper["scores"].get(name, {}).get("all")
         if stated is not None:
             stated = stated if len(layout.find("G")) > 1 else paper["values"]["single_goal_score"]
-            bottom.axhline(stated, label="stated in the paper", **style.PAPER)
+            if _is_rough(stated):
+                label = f"paper: about {stated:g}"
+                bottom.axhspan(stated - 0.5, stated + 0.5, color="0.9", zorder=0, label=label)
+            else:
+                bottom.axhline(stated, label=f"paper: {stated:g}", **style.PAPER)
         style.log_ticks(bottom, sorted(table.n.unique())[::-2], "rollouts")
-        bottom.set(ylabel="TVS", ylim=(0.9, None))
-    axes[1, 0].legend(loc="lower right")
+        bottom.set(ylabel="TVS", ylim=(0.9, 1.05 * max(bottom.get_ylim()[1], 1.5)))
+        bottom.legend(loc="best")
     figure.colorbar(image, ax=axes[0], label=f"visits in {table.n.max():,} rollouts", shrink=0.85)
     style.note_seeds(figure, table)
     return figure
@@ -111,9 +117,14 @@ def keys(
     limit = paper["values"]["coverage_rise_percent"]
     bottom.axhline(limit, label=f"paper: coverage rises by under {limit:g}%", **style.PAPER)
     bottom.set(xlabel="keys used", ylabel="change from one key (%)", xticks=table["keys"].unique())
-    bottom.legend()
+    bottom.legend(handlelength=3)
     style.note_seeds(figure, table)
     return figure
+
+
+def _is_rough(stated: float) -> bool:
+    """The paper gives whole numbers above 1 only as "approximately"."""
+    return stated > 1 and not stated % 1
 
 
 def _first_seed(entries: list[Any], environment: str, agent: str) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ from tvs_experiments.point_maze import ppo
 from tvs_experiments.shared.seeding import derived_seed
 
 _TRIAL_EPISODES = 64
-_GOOD_ENOUGH = 0.8
+_GOOD_ENOUGH = 0.7
 
 
 def train(
@@ -20,6 +20,7 @@ def train(
     steps: int,
     envs: int,
     options: dict[str, Any],
+    squash: bool,
     tries: int,
     trial_steps: int,
 ) -> dict[str, Any]:
@@ -33,7 +34,7 @@ def train(
     best, best_rate = {}, -1.0
     for attempt in range(1, tries + 1):
         training_seed = derived_seed(seed, agent, f"training {attempt}")
-        weights = ppo.train(training, steps, envs, options, training_seed)
+        weights = ppo.train(training, steps, envs, options, training_seed, squash)
         rate = _on_route(weights, replace(real, max_steps=trial_steps), training_seed)
         if rate > best_rate:
             best, best_rate = weights, rate

@@ -8,7 +8,7 @@ import numpy as np
 import temporal_vendi as tv
 from temporal_vendi.steps import round_states
 from tvs_experiments.point_maze.metric import distance_table
-from tvs_experiments.point_maze.quasimetric import restore
+from tvs_experiments.point_maze.quasimetric import papers_sets, restore
 from tvs_experiments.shared.metric import Entry, cell_ids, identity, sample_sizes
 
 
@@ -29,7 +29,7 @@ def approximations(
         return tv.score(episodes, model, sigma, band, q, progress=True).value
 
     rows = []
-    for entry in populations:
+    for entry in papers_sets(populations):
         exact = entry["episodes"][: grid["episodes"]]
         coarse = [round_states(episode, resolution) for episode in exact]
         variants = {
@@ -67,7 +67,7 @@ def runtimes(
     """Wall-clock seconds on one thread, with compilation done beforehand."""
     sigma, rows = sigma or calibration[0]["sigma"], []
     tv.score(populations[0]["episodes"][:2], restore(quasimetric), sigma)
-    for entry in populations:
+    for entry in papers_sets(populations):
         start = time.perf_counter()
         distances = distance_table([entry], quasimetric, resolution)
         table = {

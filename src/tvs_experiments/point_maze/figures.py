@@ -21,20 +21,24 @@ _SHORTCUTS = {
 def convergence(
     table: pd.DataFrame, populations: list[Any], layout: str, paper: dict[str, float]
 ) -> Figure:
-    figure = style.new_figure(9.5, 3.7)
-    *mazes, ax = figure.subplots(1, 3, width_ratios=(1, 1, 2.4))
+    figure = style.new_figure(12.5, 3.7)
+    *mazes, ax = figure.subplots(1, 4, width_ratios=(1, 1, 1, 2.1))
     for colour, maze, entry in zip(COLOURS, mazes, populations, strict=False):
-        name = SETS[entry["agent"]]
+        name = (SETS | style.SPECIALISTS)[entry["agent"]]
         cells = style.draw_maze(maze, layout, name.capitalize()).to_cells
         for episode in entry["episodes"][:_DRAWN_EPISODES]:
             maze.plot(*cells(episode).T[::-1], color=colour, alpha=0.2, linewidth=0.6)
         for source, rows in table[table.agent == entry["agent"]].groupby("sigma_source"):
-            line = {"color": colour, "linestyle": "--" if source == "paper" else "-"}
-            style.mean_and_range(ax, rows, "n", "tvs", label=f"{name}, {SIGMAS[source]}", **line)
+            look = {"linestyle": (0, (4, 3)), "marker": ""} if source == "paper" else {}
+            style.mean_and_range(ax, rows, "n", "tvs", color=colour, **look)
+        ax.plot([], [], color=colour, linewidth=5, label=name)
+    for source in table.sigma_source.unique():
+        look = {"linestyle": (0, (4, 3))} if source == "paper" else {"marker": "o"}
+        ax.plot([], [], color="0.3", label=SIGMAS[source], **look)
     ax.axvline(paper["point_stable_rollouts"], label="paper: stable from here", **style.PAPER)
     style.log_ticks(ax, sorted(table.n.unique()), "rollouts")
     ax.set_ylabel("TVS")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=3.5)
     style.note_seeds(figure, table)
     return figure
 
@@ -74,22 +78,23 @@ def costs(table: pd.DataFrame, paper: dict[str, float]) -> Figure:
     return figure
 
 
-def distance_fields(table: pd.DataFrame, check: dict[str, Any], layout: str) -> Figure:
-    figure = style.new_figure(11.5, 3.7)
-    *mazes, ax = figure.subplots(1, 4, width_ratios=(1, 1, 1, 1.7))
+def distance_fields(check: dict[str, Any], layout: str) -> Figure:
+    figure = style.new_figure(13, 3.2)
+    *mazes, ax = figure.subplots(1, 4, width_ratios=(1, 1, 1, 1.2))
     for maze, (name, title) in zip(mazes, _FIELDS.items(), strict=True):
         rows, columns = style.draw_maze(maze, layout, title).to_cells(check["points"]).T
         field = maze.tricontourf(columns, rows, check["fields"][name], 16, cmap="viridis", zorder=0)
         figure.colorbar(field, ax=maze, label="steps to the goal", shrink=0.7)
-    truth, means = check["pairs"]["geodesic"], table.groupby("distance").spearman.mean()
+    truth, own = check["pairs"]["geodesic"], {row["distance"]: row for row in check["rows"]}
     for colour, (name, label) in zip(
         COLOURS, (("learned", "learned"), ("euclidean", "Euclidean")), strict=False
     ):
-        label = f"{label}: Spearman {means[name]:.3f}"
+        label = f"{label}: Spearman {own[name]['spearman']:.3f}"
         ax.plot(truth, check["pairs"][name], ".", color=colour, ms=2, alpha=0.5, label=label)
     ax.axline((0, 0), slope=1, color="black", linewidth=0.8)
     ax.set(xlabel="geodesic (steps)", ylabel="estimate (steps)", title="Random pairs of states")
     ax.legend(markerscale=4, loc="upper left")
+    style.footnote(figure, f"Seed {own['learned']['seed']} alone. quasimetric.csv has every seed.")
     return figure
 
 

@@ -8,22 +8,28 @@ from tvs_experiments.envs.random_motion import random_paths
 from tvs_experiments.shared.seeding import stream
 
 
+def papers_sets(populations: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [entry for entry in populations if entry["agent"] != "specialists"]
+
+
 def fit(
     populations: list[dict[str, Any]],
     layout: str,
     episodes: int,
     random: dict[str, int] | None,
+    reversible: bool,
     steps: int,
     tolerance: float,
     seed: int,
 ) -> dict[str, Any]:
-    """Without `random` motion (`steps`, `hold`) this is the paper's recipe: PPO data, one way."""
-    data = [e for entry in populations for e in entry["episodes"][: episodes // len(populations)]]
+    """The paper's recipe has no `random` motion (`steps`, `hold`), and is not `reversible`."""
+    sets = papers_sets(populations)
+    data = [e for entry in sets for e in entry["episodes"][: episodes // len(sets)]]
     if random:
         rng = stream(seed, "quasimetric")
         data += random_paths(Layout(layout), episodes, random["steps"], random["hold"], True, rng)
     model = Quasimetric.fit(
-        data, steps=steps, reversible=bool(random), tolerance=tolerance, seed=seed, progress=True
+        data, steps=steps, reversible=reversible, tolerance=tolerance, seed=seed, progress=True
     )
     layers = [{"weight": weight, "bias": bias} for weight, bias in model.layers]
     return {"layers": layers, "max_weight": model.max_weight}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tvs_experiments.config.schema import Settings
-from tvs_experiments.envs.routes import route_name
+from tvs_experiments.envs.routes import PICKED, route_name
 
 _PPO_OPTIONS = ("n_steps", "batch_size", "n_epochs", "learning_rate", "gamma")
 
@@ -12,7 +12,7 @@ _PPO_OPTIONS = ("n_steps", "batch_size", "n_epochs", "learning_rate", "gamma")
 @dataclass(frozen=True)
 class Roster:
     trainings: dict[str, dict[str, Any]]  # by agent, the arguments of `agents.train`
-    members: dict[str, list[str]]  # the agents of the low- and the high-diversity set
+    members: dict[str, list[str]]  # by set, its agents; the high-diversity set picks two of them
     attempts: dict[str, int]  # by agent, the episodes to roll out
     task: dict[str, Any]  # in which they are rolled out
 
@@ -32,11 +32,14 @@ def roster(settings: Settings) -> Roster:
             "steps": ppo.steps,
             "envs": ppo.envs,
             "options": {"ent_coef": entropy, **{key: getattr(ppo, key) for key in _PPO_OPTIONS}},
+            "squash": ppo.squash,
             "tries": tries,
             "trial_steps": maze.max_steps,
         }
 
     sweep = {f"entropy_{entropy:g}": training(entropy, 1) for entropy in ppo.entropy_sweep}
+    last = list(sweep)[-1]
+    sweep |= {f"{last}_{2 + k}": sweep[last] for k in range(ppo.candidates)}
     specialists = {
         f"specialist_{route_name(route)}": training(
             ppo.specialist_entropy,
@@ -46,9 +49,11 @@ def roster(settings: Settings) -> Roster:
         )
         for route in maze.routes
     }
-    members = {"low": list(sweep)[:1], "high": list(specialists)}
+    members = {"low": list(sweep)[:1], "high": list(sweep), "specialists": list(specialists)}
     attempts = dict.fromkeys(sweep | specialists, maze.survey_episodes)
-    for names in members.values():
-        each = maze.attempts_per_rollout * -(-maze.rollouts // len(names))
-        attempts |= dict.fromkeys(names, max(each, maze.survey_episodes))
+    for name, agents in members.items():
+        for agent in agents:
+            sharers = min(PICKED, len(agents)) if name == "high" else len(agents)
+            each = maze.attempts_per_rollout * -(-maze.rollouts // sharers)
+            attempts[agent] = max(attempts[agent], each)
     return Roster(sweep | specialists, members, attempts, {**task, "max_steps": maze.max_steps})

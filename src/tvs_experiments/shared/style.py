@@ -17,6 +17,7 @@ PAPER: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.2}
 PAPER_POINT: dict[str, Any] = {"color": "black", "marker": "*", "markersize": 9, "linestyle": ""}
 SIGMAS = {"calibrated": "calibrated σ", "given": "given σ", "paper": "paper's σ"}
 SETS = {"low": "low diversity", "high": "high diversity"}
+SPECIALISTS = {"specialists": "specialists, for comparison"}
 
 matplotlib.rcParams.update(
     {
@@ -42,13 +43,16 @@ def draw_symbol(ax: Any, x: float, y: float, symbol: str) -> None:
     ax.text(x, y, symbol, ha="center", va="center", size=7, bbox=box, zorder=5)
 
 
-def draw_maze(ax: Any, text: str, title: str = "") -> Layout:
+def draw_maze(ax: Any, text: str, title: str = "", symbols: bool = True) -> Layout:
     """Draw walls and symbols, with x as the column and y as the row."""
     layout = Layout(text)
     walls = np.ma.masked_equal(~layout.walkable, False)
     ax.imshow(walls, cmap=ListedColormap([WALL]), interpolation="nearest", zorder=1)
     for row, column in layout.find("SG" + KEYS + KEYS.upper()):
-        draw_symbol(ax, column, row, layout.symbols[row, column])
+        if symbols:
+            draw_symbol(ax, column, row, layout.symbols[row, column])
+        else:
+            ax.plot(column, row, ".", color="black", markersize=2)
     ax.set(xticks=[], yticks=[], title=title, frame_on=False)
     return layout
 

@@ -1,72 +1,79 @@
-"""Rows of the claims table, and the kinds of claim that both parts of the paper make."""
+"""Rows of the claims tables, and the rules that decide them, which are the same for every method.
+
+A row's kind is `claim` (the only one that is tallied), `variant` (a row under another sigma or
+reading), `by_construction` (it could not have failed) or `own` (a goal of this project).
+"""
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.stats import permutation_test
 
 TOLERANCE = 0.05
-Claim = dict[str, str]
+SIGNIFICANCE = 0.05
+COLUMNS = [
+    "id",
+    "source",
+    "paper",
+    "ours",
+    "verdict",
+    "note",
+    "kind",
+    "seeds",
+    "low",
+    "high",
+    "p_value",
+]
+Claim = dict[str, Any]
 
 
-def tested(name: str, source: str, paper: Any, ours: Any, holds: Any, test: str) -> Claim:
-    """A qualitative claim, with the test that decides it as its note."""
-    paper, ours = (v if isinstance(v, str) else f"{v:.5g}" for v in (paper, ours))
-    verdict = "reproduced" if holds else "differs"
+def tested(
+    name: str, source: str, paper: Any, ours: Any, holds: Any, test: str, kind: str = "claim"
+) -> Claim:
+    """`ours` has a value for each seed. `holds` is None where the two cannot be compared."""
+    values = np.atleast_1d(np.asarray(ours, float))
     return {
         "id": name,
         "source": source,
-        "paper": paper,
-        "ours": ours,
-        "verdict": verdict,
+        "paper": paper if isinstance(paper, str) else f"{paper:.5g}",
+        "ours": f"{values.mean():.5g}",
+        "verdict": "not_comparable" if holds is None else "reproduced" if holds else "differs",
         "note": test,
+        "kind": kind,
+        "seeds": len(values),
+        "low": f"{values.min():.5g}",
+        "high": f"{values.max():.5g}",
     }
 
 
-def number(name: str, source: str, paper: float, ours: float, note: str) -> Claim:
-    gap = ours / paper - 1
-    return tested(
-        name, source, paper, ours, abs(gap) <= TOLERANCE, f"{note}; {gap:+.1%} from the paper"
-    )
+def number(
+    name: str, source: str, paper: float, ours: Any, note: str, kind: str = "claim"
+) -> Claim:
+    gap = np.mean(ours) / paper - 1
+    note = f"{note}; {gap:+.1%} from the paper"
+    return tested(name, source, paper, ours, abs(gap) <= TOLERANCE, note, kind)
 
 
-def calibration_claims(table: pd.DataFrame) -> list[Claim]:
-    notes = {"length": "L, in steps", "median_distance": "median distance", "sigma": "by Eq. 7"}
-    return [
-        number(f"a1_{row['environment']}_{key}", "A.1", row[f"paper_{key}"], row[key], note)
-        for row in table.dropna(subset="paper_sigma").to_dict("records")
-        for key, note in notes.items()
-    ]
+def about(name: str, source: str, paper: float, ours: Any, note: str, kind: str = "claim") -> Claim:
+    """For a whole number that the paper gives as approximate."""
+    holds = abs(np.mean(ours) - paper) < 0.5
+    return tested(name, source, f"about {paper:g}", ours, holds, f"{note}; must round to it", kind)
 
 
-def stability(name: str, source: str, convergence: pd.DataFrame, rollouts: float) -> Claim:
-    ours = convergence[convergence.sigma_source != "paper"]
-    means = ours.pivot_table("tvs", "n", ["environment", "agent"])
-    unsettled = ((means / means.iloc[-1] - 1).abs() > TOLERANCE).any(axis=1)
-    settled = min(n for n in means.index if not unsettled.loc[n:].any())
-    test = (
-        "the rollouts from which every mean score stays within 5% of its last; at most the paper's"
-    )
-    return tested(name, source, rollouts, settled, settled <= rollouts < means.index[-1], test)
+def p_of_gain(gains: Any) -> float:
+    """One-sided, by flipping the sign of each seed's gain in every possible way."""
+    moved = np.asarray(gains, float)[np.asarray(gains) != 0]
+    if len(moved) < 2:
+        return 0.5 if moved.sum() > 0 else 1.0
+    options = {"alternative": "greater", "n_resamples": 2**20, "batch": 2**14, "rng": 0}
+    return float(permutation_test([moved], np.mean, permutation_type="samples", **options).pvalue)
 
 
-def eigenvalue_claim(name: str, sets: pd.DataFrame, magnitude: float) -> Claim:
-    lowest = min(0.0, sets.lowest_eigenvalue.min())
-    test = "the lowest eigenvalue of K/N in any set; at most ten times the paper's in size"
-    return tested(name, "A.3", -magnitude, f"{lowest:.1e}", -lowest <= 10 * magnitude, test)
+def p_of_beating(by_seed: pd.DataFrame, method: str, rivals: list[str]) -> float:
+    """The largest p against any rival, on the seeds that the two share. A column is a method."""
+    return max(p_of_gain((by_seed[method] - by_seed[rival]).dropna()) for rival in rivals)
 
 
-def jitter_claims(part: str, jitter: pd.DataFrame, paper: dict[str, float]) -> list[Claim]:
-    claims = []
-    stated = {
-        "small": paper["small_jitter_percent"],
-        "large": paper[f"{part}_large_jitter_percent"],
-    }
-    for size, percent in stated.items():
-        epsilon = paper[f"{size}_jitter"]
-        for divisor, suffix in (("trace", ""), ("n", "_divided_by_n")):
-            rows = jitter[(jitter.epsilon == epsilon) & (jitter.divisor == divisor)]
-            if len(rows):
-                note = f"% change with K + {epsilon:g} I divided by {divisor.replace('n', 'N')}"
-                name = f"fig8_{part}_{size}_jitter{suffix}"
-                claims.append(number(name, "Fig. 8", percent, rows.change_percent.mean(), note))
-    return claims
+def table(claims: list[Claim]) -> pd.DataFrame:
+    return pd.DataFrame(claims, columns=COLUMNS)

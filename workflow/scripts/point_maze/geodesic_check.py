@@ -1,4 +1,4 @@
 from tvs_experiments.pipeline.job import run_stage
-from tvs_experiments.point_maze.metric import check
+from tvs_experiments.point_maze.check import check
 
 run_stage(snakemake, check)

@@ -1,0 +1,54 @@
+"""The grid claims again, on mazes that nobody picked."""
+
+from typing import Any
+
+import numpy as np
+
+import temporal_vendi as tv
+from tvs_experiments.envs.layout import Layout
+from tvs_experiments.grid.agents import random_walks, solve
+from tvs_experiments.grid.baselines import state_level
+from tvs_experiments.grid.generated import FAMILIES
+from tvs_experiments.grid.measures import measure, play
+from tvs_experiments.shared.seeding import stream
+
+
+def score_family(
+    family: str,
+    mazes: int,
+    seed: int,
+    episodes: int,
+    temperature: float,
+    walks: int,
+    sigma: float | None,
+    band: float | None,
+    q: float,
+) -> list[dict[str, Any]]:
+    """A row for each agent of each maze, with every metric. No maze is dropped."""
+    rows = []
+    for number in range(mazes):
+        rng = stream(seed, "layouts", family, str(number))
+        maze = FAMILIES[family](rng)
+        solved = solve(maze.layout, maze.policies, temperature)
+        played = {
+            agent: play(solved, routes, -(-episodes // len(routes)) * len(routes), rng)
+            for agent, routes in maze.agents.items()
+        }
+        fullest = list(played.values())[-1].paths
+        distance = tv.GridDistance(Layout(maze.layout).walkable)
+        steps = round(np.median([len(path) - 1 for path in fullest]))
+        walked = random_walks(maze.layout, walks, steps, rng)
+        own = sigma or tv.calibrate(fullest, distance, walks=walked).sigma
+        for agent, sample in played.items():
+            facts = {
+                "family": family,
+                "maze": number,
+                "agent": agent,
+                "routes": len(maze.agents[agent]),
+            }
+            values = measure(sample, distance, own, band, q)[0] | state_level(
+                sample.paths, maze.layout
+            )
+            del values["state_entropy"]  # it is the occupancy entropy
+            rows.append({**facts, "sigma": own, **values, "layout": maze.layout})
+    return rows

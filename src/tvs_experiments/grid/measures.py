@@ -1,0 +1,63 @@
+"""Every diversity metric of the paper's Table 1, for a population of grid policies."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import temporal_vendi as tv
+from temporal_vendi import baselines
+from tvs_experiments.envs.grid_maze import PICK_UP
+from tvs_experiments.grid.agents import Sampler
+
+
+class Played(NamedTuple):
+    """policies: (M, S, A). For each episode: its policy, (T, 2) cells and (T - 1,) state ids."""
+
+    policies: np.ndarray
+    skills: np.ndarray
+    paths: list[np.ndarray]
+    visited: list[list[int]]
+
+
+def play(
+    solved: dict[str, Any],
+    policies: list[str],
+    count: int,
+    rng: np.random.Generator,
+    noise: float = 0.0,
+    pause: float = 0.0,
+) -> Played:
+    """The policies take turns. `noise` is the chance of a random action. Only the last pauses."""
+    tables = np.array([solved["policies"][name] for name in policies])
+    uniform = np.full(PICK_UP + 1, 1 / (PICK_UP + 1))
+    tables[tables.sum(axis=2) == 0] = uniform  # states from which its route has no way on
+    tables += noise * (uniform - tables)
+    tables[-1] += pause * (np.eye(PICK_UP + 1)[PICK_UP] - tables[-1])
+    sampler = Sampler(solved["layout"], solved["states"], dict(enumerate(tables)), 10_000)
+    skills = np.arange(count) % len(tables)
+    runs = [sampler.episode(skill, rng) for skill in skills]
+    number = {state: k for k, state in enumerate(map(tuple, solved["states"].tolist()))}
+    visited = [[number[tuple(state)] for state in run[:-1].tolist()] for run in runs]
+    return Played(tables, skills, [run[:, :2] for run in runs], visited)
+
+
+def measure(
+    played: Played, distance: tv.Distance, sigma: float | None, band: float | None, q: float
+) -> tuple[dict[str, float], float]:
+    """The metrics, and the sigma. Those between policies are NaN for a single one."""
+    policies, skills, paths, visited = played
+    own = np.concatenate([policies[k, states] for k, states in zip(skills, visited, strict=True)])
+    shared, several = policies[:, np.concatenate(visited)], len(policies) > 1
+    kept = tv.score(paths, distance, sigma, band, q)
+    values = {
+        "policy_entropy": baselines.policy_entropy(own),
+        "state_entropy": baselines.state_entropy(paths),
+        "coverage": baselines.coverage(paths),
+        "pairwise_dtw": baselines.pairwise_dtw([path.astype(float) for path in paths]),
+        "diayn_accuracy": baselines.diayn_accuracy(paths, skills) if several else np.nan,
+        "snd": baselines.snd(shared) if several else np.nan,
+        "dvd": baselines.dvd(shared) if several else np.nan,
+        "tvs": kept.value,
+        "tvs_timing_ignored": tv.score(paths, distance, kept.sigma, band, q, timing="ignore").value,
+    }
+    return values, kept.sigma

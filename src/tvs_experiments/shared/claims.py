@@ -1,0 +1,74 @@
+"""The claims that both parts of the paper make."""
+
+from typing import Any
+
+import pandas as pd
+
+from tvs_experiments.shared.verdicts import TOLERANCE, Claim, number, tested
+
+
+def calibration_claims(calibrations: pd.DataFrame, paper: dict[str, Any]) -> list[Claim]:
+    found = []
+    for maze, rows in calibrations.groupby("environment", sort=False):
+        if not (stated := paper.get(maze)):
+            continue
+        is_grid = maze != "point_maze"
+        for key, note, kind in [
+            ("length", "L, in steps", "by_construction" if is_grid else "claim"),
+            ("median_distance", "median distance", "claim"),
+            ("sigma", "by Eq. 7", "variant"),
+        ]:
+            claim = number(f"a1_{maze}_{key}", "A.1", stated[key], rows[key], note, kind)
+            if not is_grid:
+                claim = not_comparable(claim, "the paper's PointMaze is not known")
+            elif key != "length" and stated["median_distance"] % 1:
+                claim = not_comparable(claim, "a median of many whole numbers is whole")
+            found.append(claim)
+    return found
+
+
+def not_comparable(claim: Claim, reason: str) -> Claim:
+    return claim | {"verdict": "not_comparable", "note": f"{claim['note']}, but {reason}"}
+
+
+def stability(name: str, source: str, convergence: pd.DataFrame, rollouts: float) -> Claim:
+    def settled(rows: pd.DataFrame) -> int:
+        means = rows.pivot_table("tvs", "n", ["environment", "agent"])
+        unsettled = ((means / means.iloc[-1] - 1).abs() > TOLERANCE).any(axis=1)
+        return int(min(n for n in means.index if not unsettled.loc[n:].any()))
+
+    ours = convergence[convergence.sigma_source != "paper"]
+    by_seed, mean = [settled(rows) for _, rows in ours.groupby("seed")], settled(ours)
+    test = (
+        "the rollouts from which every mean score stays within 5% of its last; at most the paper's"
+    )
+    holds = mean <= rollouts < ours.n.max()
+    return tested(name, source, rollouts, by_seed, holds, test) | {"ours": str(mean)}
+
+
+def eigenvalue_claim(name: str, sets: pd.DataFrame, magnitude: float) -> Claim:
+    lowest = sets.groupby("seed").lowest_eigenvalue.min().clip(upper=0)
+    test = "the lowest eigenvalue of K/N in any set; at most ten times the paper's in size"
+    return tested(name, "A.3", -magnitude, lowest, -lowest.min() <= 10 * magnitude, test)
+
+
+def jitter_claims(part: str, jitter: pd.DataFrame, paper: dict[str, float]) -> list[Claim]:
+    """Divided by the trace, the change is close to (1 + epsilon)^2 - 1 whatever K is."""
+    claims = []
+    stated = {
+        "small": paper["small_jitter_percent"],
+        "large": paper[f"{part}_large_jitter_percent"],
+    }
+    readings = ("trace", "", "by_construction"), ("n", "_divided_by_n", "variant")
+    for size, percent in stated.items():
+        epsilon = paper[f"{size}_jitter"]
+        for divisor, suffix, kind in readings:
+            rows = jitter[(jitter.epsilon == epsilon) & (jitter.divisor == divisor)]
+            if len(rows):
+                note = f"% change with K + {epsilon:g} I divided by {divisor.replace('n', 'N')}"
+                name, ours = (
+                    f"fig8_{part}_{size}_jitter{suffix}",
+                    rows.groupby("seed").change_percent,
+                )
+                claims.append(number(name, "Fig. 8", percent, ours.mean(), note, kind))
+    return claims
