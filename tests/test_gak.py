@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import ROOT, line_table, plain_log_gak
 
 import temporal_vendi as tv
-from temporal_vendi.gak import engine
+from temporal_vendi.gak import blocks, engine
 
 DEVICE = os.environ.get("TVS_TEST_DEVICE", "cpu")
 CASES = json.loads((ROOT / "tests/data/reference_cases.json").read_text())["cases"]
@@ -79,10 +79,39 @@ def test_the_best_path_may_underflow_before_it_wins():
     assert log_gak([x, y], line_table(10), 0.05, 0.2)[0, 1] == pytest.approx(expected, rel=1e-12)
 
 
-def test_tiles_without_a_table_give_the_same_matrix(monkeypatch):
+def straight(a, b):
+    return np.linalg.norm(a[:, None] - b, axis=2)
+
+
+def quasimetric(width):
+    rng = np.random.default_rng(3)
+    return tv.Quasimetric([(rng.normal(size=(64, width)), rng.normal(size=64))], 0.3)
+
+
+@pytest.mark.parametrize("band", [None, 0.0, 0.3])
+@pytest.mark.parametrize("sigma", [1e-3, 30.0])
+@pytest.mark.parametrize("distance", ["euclidean", straight, quasimetric(5)])
+def test_every_path_without_a_table_matches_the_plain_recursion(monkeypatch, distance, sigma, band):
     rng = np.random.default_rng(2)
-    episodes = [rng.normal(size=(length, 20)) for length in rng.integers(8, 14, 20)]
-    whole = log_gak(episodes, "euclidean", 30.0)
-    monkeypatch.setattr(engine, "_SMALL_TABLE_STATES", 0)
-    monkeypatch.setattr(engine, "_TILE_WITHOUT_TABLE", ((7, 60), (9, 100)))
-    np.testing.assert_allclose(log_gak(episodes, "euclidean", 30.0), whole, rtol=1e-12)
+    lengths = rng.integers(5, 12, 19 if DEVICE == "cpu" else 4)
+    states = rng.normal(size=(lengths.sum(), 5))
+    ids = np.split(np.arange(len(states)), lengths.cumsum()[:-1])
+    is_learned = isinstance(distance, tv.Quasimetric)  # whose own table is in float32
+    table = distance.pairwise(states, states) if is_learned else straight(states, states)
+    expected = [[plain_log_gak(x, y, table.astype(float), sigma, band) for y in ids] for x in ids]
+    monkeypatch.setattr(blocks, "_SMALL_TABLE_STATES", 0)
+    monkeypatch.setitem(engine._CALLED_TILES, DEVICE, ((7, 60), (9, 100)))
+    actual = log_gak([states[own] for own in ids], distance, sigma, band)
+    tolerance = 1e-6 if is_learned else 1e-11
+    np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+
+def test_a_subclass_keeps_its_own_distance(monkeypatch):
+    class Doubled(tv.Quasimetric):
+        def between(self, a, b):
+            return 2 * super().between(a, b)
+
+    plain, episodes = quasimetric(2), list(np.random.default_rng(0).normal(size=(3, 6, 2)))
+    monkeypatch.setattr(blocks, "_SMALL_TABLE_STATES", 0)
+    doubled = log_gak(episodes, Doubled(plain.layers, plain.max_weight), 2.0)
+    np.testing.assert_allclose(doubled, log_gak(episodes, plain, 1.0), rtol=1e-6)

@@ -14,8 +14,9 @@ def seed_folders(run_settings, seed, recipes=RECIPES):
     maze, learning, metric = run_settings.point_maze, run_settings.quasimetric, run_settings.metric
     agents = roster(run_settings)
     trained = [
-        folder(rules.ppo, f"{name}_seed_{seed}", agent=name, seed=seed, **training)
-        for name, training in agents.trainings.items()
+        folder(rules.ppo, f"{kind}_seed_{seed}", trainings=trainings, seed=seed)
+        for kind, trainings in agents.trainings.items()
+        if trainings
     ]
     sets = {
         "part": "point_maze",
@@ -139,7 +140,7 @@ def point_maze_ablations(run_settings):
 
 
 rule ppo:
-    """One agent: for an entropy coefficient, or as the specialist of a route."""
+    """A seed's agents for each entropy coefficient, or its specialists of each route."""
     output:
         "results/cache/point_maze/{agent}/agent.npz",
     log:
@@ -148,9 +149,7 @@ rule ppo:
         mem_mb=growing(1000),
         runtime=growing(15),
     params:
-        **settings(
-            "agent", "seed", "task", "steps", "envs", "options", "squash", "tries", "trial_steps"
-        ),
+        **settings("trainings", "seed"),
     script:
         "../scripts/point_maze/ppo.py"
 

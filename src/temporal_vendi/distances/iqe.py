@@ -14,11 +14,15 @@ _BLOCK = 1024  # targets at a time, so that their latents stay in the cache
 
 def iqe_table(a: np.ndarray, b: np.ndarray, max_weight: float) -> np.ndarray:
     """(A, B) distances between (A, COMPONENTS * INTERVALS) latents and B others."""
-    sources = a.astype(np.float32).reshape(len(a), COMPONENTS, INTERVALS)
+    return _iqe(*sorted_intervals(a), np.ascontiguousarray(b, np.float32), max_weight)
+
+
+def sorted_intervals(latents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(n, COMPONENTS, INTERVALS) each component in order, and its places in the latent."""
+    sources = latents.astype(np.float32).reshape(len(latents), COMPONENTS, INTERVALS)
     order = np.argsort(sources, axis=2)
-    rows = (order + INTERVALS * np.arange(COMPONENTS)[:, None]).astype(np.uint64)
-    starts = np.take_along_axis(sources, order, axis=2)
-    return _iqe(starts, rows, np.ascontiguousarray(b, np.float32), max_weight)
+    places = (order + INTERVALS * np.arange(COMPONENTS)[:, None]).astype(np.uint64)
+    return np.take_along_axis(sources, order, axis=2), places
 
 
 @compiled(nogil=True, fastmath={"nnan", "nsz"})  # lets max compile to one instruction
@@ -65,3 +69,30 @@ def _cover(reach: Any, length: Any, u: Any, v: Any) -> tuple[Any, Any]:
     start = max(reach, u)
     end = max(start, v)
     return end, length + (end - start)
+
+
+@compiled(nogil=True)
+def union_ends(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """(2, n, INTERVALS) ones at the u that start runs of intervals, and the v that end them.
+
+    A row of the (n, INTERVALS) arrays is one component. Its length is those v less those u.
+    """
+    ends, order = np.zeros((2, *sources.shape), np.float32), np.arange(INTERVALS)
+    for row in range(len(sources)):
+        for k in range(INTERVALS):
+            rank = 0
+            for j in range(INTERVALS):
+                rank += (sources[row, j] < sources[row, k]) | (
+                    (j < k) & (sources[row, j] == sources[row, k])
+                )
+            order[rank] = k
+        reach, last = -np.inf, 0
+        for k in order:
+            u, v = sources[row, k], targets[row, k]
+            if v > max(u, reach):
+                if u > reach:
+                    ends[0, row, k] = 1
+                else:
+                    ends[1, row, last] = 0
+                ends[1, row, k], reach, last = 1, v, k
+    return ends

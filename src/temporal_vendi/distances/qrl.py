@@ -10,7 +10,7 @@ from torch.nn import functional
 from temporal_vendi.core.checks import check_integer, check_positive
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS
+from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS, union_ends
 
 _WIDTH = 128
 _BATCH = 256
@@ -24,12 +24,23 @@ Layers = list[tuple[np.ndarray, np.ndarray]]
 
 def iqe(sources: Tensor, targets: Tensor, max_weight: Tensor) -> Tensor:
     """(n,) distances between two (n, COMPONENTS * INTERVALS) batches of latents, row by row."""
-    starts, order = sources.view(-1, COMPONENTS, INTERVALS).sort(dim=2)
-    ends = torch.maximum(starts, targets.view(-1, COMPONENTS, INTERVALS).gather(2, order))
-    reach = ends.cummax(dim=2).values
-    covered = torch.cat([starts[..., :1], reach[..., :-1]], dim=2)
-    lengths = (reach - torch.maximum(starts, covered)).sum(dim=2)
+    u, v = (latents.view(-1, COMPONENTS, INTERVALS) for latents in (sources, targets))
+    lengths = _marked_lengths(u, v) if u.is_cpu else _sorted_lengths(u, v)
     return max_weight * lengths.amax(dim=1) + (1 - max_weight) * lengths.mean(dim=1)
+
+
+def _marked_lengths(u: Tensor, v: Tensor) -> Tensor:
+    """On a CPU, torch's sort and its gradient cost more than the whole encoder."""
+    ends = union_ends(*(own.detach().reshape(-1, INTERVALS).numpy() for own in (u, v)))
+    first, last = torch.from_numpy(ends).view(2, *u.shape)
+    return (v * last - u * first).sum(dim=2)
+
+
+def _sorted_lengths(u: Tensor, v: Tensor) -> Tensor:
+    starts, order = u.sort(dim=2)
+    reach = torch.maximum(starts, v.gather(2, order)).cummax(dim=2).values
+    covered = torch.cat([starts[..., :1], reach[..., :-1]], dim=2)
+    return (reach - torch.maximum(starts, covered)).sum(dim=2)
 
 
 def train(
@@ -97,7 +108,7 @@ def _encoder(width: int, seed: int) -> nn.Sequential:
         torch.default_generator.manual_seed(seed)
         layers: list[nn.Module] = []
         for inputs in (width, _WIDTH, _WIDTH):
-            layers += [nn.Linear(inputs, _WIDTH), nn.ReLU()]
+            layers += [nn.Linear(inputs, _WIDTH), nn.ReLU(inplace=True)]
         return nn.Sequential(*layers, nn.Linear(_WIDTH, COMPONENTS * INTERVALS))
 
 

@@ -58,7 +58,7 @@ class Rescorer:
         return (mass + sums * len(mass) / len(sample))[index]
 
     def _outcome(self, aligned: Aligned, sigma: float, method: str) -> Outcome:
-        gak = aligned.kernel(sigma, self.runtime)
+        gak = aligned.kernel(sigma, self.runtime, self.q)
         method = choose_method(len(gak), self.q) if method == "auto" else method
         rng = np.random.default_rng(self.problem.seed)
         return replace(

@@ -33,8 +33,9 @@ class Aligned:
     band: float | None
     weights: np.ndarray
 
-    def kernel(self, sigma: float, runtime: Runtime) -> Gak:
-        return Gak(self.episodes, self.distance, sigma, self.band, runtime)
+    def kernel(self, sigma: float, runtime: Runtime, q: float = 2) -> Gak:
+        # Other orders would magnify the tiny eigenvalues that float32's rounding makes.
+        return Gak(self.episodes, self.distance, sigma, self.band, runtime, q == 1 or q >= 1.5)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from temporal_vendi.core.checks import check_choice, check_order
 from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.gak.engine import select_backend
+from temporal_vendi.gak.blocks import select_backend
 from temporal_vendi.gak.matrices import Similarities, log_matrix
 from temporal_vendi.metric.diagnosis import Rescorer, unaligned
 from temporal_vendi.metric.grouped import solve_groups
@@ -131,7 +131,7 @@ def solve(problem: Problem, q: float, method: str, runtime: Runtime) -> Result:
     if problem.subject.groups is not None:
         return solve_groups(problem, partial(solve, q=q, method=method, runtime=runtime))
     aligned = problem.aligned()
-    gak = aligned.kernel(problem.sigma, runtime)
+    gak = aligned.kernel(problem.sigma, runtime, q)
     chosen = choose_method(len(gak), q) if method == "auto" else method
     outcome = METHODS[chosen](
         Similarities(gak, aligned.weights), q, np.random.default_rng(problem.seed)

@@ -1,6 +1,7 @@
 """Training PPO agents on the PointMaze, and rolling them out."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from tvs_experiments.envs.layout import Layout
@@ -11,6 +12,11 @@ from tvs_experiments.shared.seeding import derived_seed
 
 _TRIAL_EPISODES = 64
 _GOOD_ENOUGH = 0.7
+
+
+def train_all(trainings: dict[str, dict[str, Any]], seed: int) -> list[dict[str, Any]]:
+    """Several agents share a job, as starting one takes half as long as a training."""
+    return [train(agent, seed, **training) for agent, training in trainings.items()]
 
 
 def train(
@@ -52,11 +58,11 @@ def _on_route(weights: ppo.Agent, task: Task, seed: int) -> float:
 
 
 def roll_out(
-    agents: list[dict[str, Any]], attempts: dict[str, int], task: dict[str, Any], seed: int
+    agents: list[list[dict[str, Any]]], attempts: dict[str, int], task: dict[str, Any], seed: int
 ) -> dict[str, dict[str, Any]]:
     """Each agent's `episodes`, (T, 2) positions, and whether each was a `success`."""
     rollouts = {}
-    for agent in agents:
+    for agent in chain(*agents):
         name = agent["name"]
         rollout_seed = derived_seed(seed, name, "rollouts")
         episodes, success = ppo.roll_out(

@@ -43,7 +43,9 @@ def train(
     env = VecNormalize(
         _balls(task, envs, seed, squash), clip_reward=_CLIP_REWARD, gamma=options["gamma"]
     )
-    model = PPO(SquashedPolicy if squash else "MlpPolicy", env, seed=seed, device="cpu", **options)
+    adam = {"optimizer_kwargs": {"eps": 1e-5, "fused": True}}  # SB3's own, in one call a step
+    policy: Any = SquashedPolicy if squash else "MlpPolicy"
+    model = PPO(policy, env, policy_kwargs=adam, seed=seed, device="cpu", **options)
     model.set_logger(Logger(None, []))  # the default logger leaves a folder in the temp folder
     decisions = steps // task.action_repeat
     with tqdm(total=decisions, desc="PPO", unit="action", delay=2, mininterval=5) as bar:

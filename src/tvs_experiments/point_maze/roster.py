@@ -11,7 +11,7 @@ _PPO_OPTIONS = ("n_steps", "batch_size", "n_epochs", "learning_rate", "gamma")
 
 @dataclass(frozen=True)
 class Roster:
-    trainings: dict[str, dict[str, Any]]  # by agent, the arguments of `agents.train`
+    trainings: dict[str, dict[str, Any]]  # by kind and agent, the arguments of `agents.train`
     members: dict[str, list[str]]  # by set, its agents; the high-diversity set picks two of them
     attempts: dict[str, int]  # by agent, the episodes to roll out
     task: dict[str, Any]  # in which they are rolled out
@@ -56,4 +56,9 @@ def roster(settings: Settings) -> Roster:
             sharers = min(PICKED, len(agents)) if name == "high" else len(agents)
             each = maze.attempts_per_rollout * -(-maze.rollouts // sharers)
             attempts[agent] = max(attempts[agent], each)
-    return Roster(sweep | specialists, members, attempts, {**task, "max_steps": maze.max_steps})
+    return Roster(
+        {"entropy": sweep, "specialists": specialists},
+        members,
+        attempts,
+        {**task, "max_steps": maze.max_steps},
+    )

@@ -1,0 +1,182 @@
+"""log GAK for one block of pairs, from a table, a geometry or a tile, in the precision it needs."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from temporal_vendi.core import limits
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.distances.base import Distance, symmetrised
+from temporal_vendi.gak.backend import (
+    DOUBLE,
+    SINGLE,
+    Aligner,
+    Backend,
+    Ground,
+    Precision,
+    step_weights,
+)
+from temporal_vendi.gak.cpu import CpuAligner
+from temporal_vendi.gak.geometry import Geometry, bit_rate
+from temporal_vendi.gak.lanes import MOST_LANES
+
+_TABLE_STATES = 11_585  # a table of every state pair takes at most 1 GiB
+_SMALL_TABLE_STATES = 2_048  # up to here the table is built even if no state recurs
+_NEGLIGIBLE_LOG_SIMILARITY = -100.0
+
+# float32 needs a kernel of its own to be loaded, so it is kept for a tenth of a second's work.
+_SINGLE_CELLS_WITH_TABLE, _SINGLE_CELLS_WITHOUT = 2**28, 2**25
+_SINGLE_LENGTH = 4096  # its rounding errors grow with the square root of the length
+# What float32 cannot tell from 0 is at most 1e-7 of this G, the least for an episode with itself.
+_SINGLE_LOG_OWN = math.log(1e7 * SINGLE.trusted)
+
+
+def select_backend(device: str) -> Backend:
+    if device == "cpu":
+        return CpuAligner
+    from temporal_vendi.gak import cuda
+
+    cuda.require_device()
+    return cuda.CudaAligner
+
+
+class Blocks:
+    """episodes: M distinct ones, of ids into `codes`. widths: (M,) their bands' half-widths.
+
+    ground: None where the distance itself must be called, for each block.
+    """
+
+    def __init__(
+        self,
+        episodes: Episodes,
+        codes: np.ndarray,
+        widths: np.ndarray,
+        distance: Distance,
+        sigma: float,
+        runtime: Runtime,
+    ) -> None:
+        self._backend = select_backend(runtime.device)
+        self._episodes, self._codes, self._widths = episodes, codes, widths
+        self._distance, self._sigma, self._runtime = distance, sigma, runtime
+        self._lengths = episodes.lengths
+        self._geometry = Geometry.of(distance, codes, sigma)
+        states_recur = len(episodes.states) >= 2 * len(codes)
+        has_table = len(codes) <= (_TABLE_STATES if states_recur else _SMALL_TABLE_STATES)
+        self.ground: Ground | None = self._whole_table() if has_table else self._geometry
+        self._double = None if self.ground is None else self._backend(self.ground, episodes, widths)
+
+    def check_tiles(self, index: np.ndarray) -> None:
+        """A tile holds at least one episode's states against another's."""
+        for episode in np.flatnonzero(self._lengths > limits.MAX_MATRIX_SIDE).tolist():
+            limits.check_matrix_side(
+                len(np.unique(self._episodes[episode])),
+                f"different states in episode {np.argmax(index == episode)}",
+                'use distance="graph", or cluster the states with ClusteredDistance',
+            )
+
+    @cached_property
+    def single(self) -> Aligner | None:
+        """For float32, where that is safe and worth while."""
+        ground, lengths = self.ground, self._lengths
+        cells = len(lengths) / 2 * (lengths @ np.minimum(lengths, 2.0 * self._widths + 1))
+        is_fused = isinstance(ground, Geometry)
+        if cells < (_SINGLE_CELLS_WITHOUT if is_fused else _SINGLE_CELLS_WITH_TABLE):
+            return None
+        if self._runtime.device != "cpu" or lengths.max() > _SINGLE_LENGTH:
+            return None
+        if isinstance(ground, Geometry):
+            ground = ground.for_single(int(lengths.max()))
+        return None if ground is None else self._backend(ground, self._episodes, self._widths)
+
+    def logs(
+        self,
+        rows: np.ndarray,
+        columns: np.ndarray,
+        wanted: np.ndarray,
+        own: np.ndarray | None = None,
+        single: Aligner | None = None,
+    ) -> np.ndarray:
+        """(R, C) log GAK, and -inf where it is not wanted.
+
+        own: (M,) log GAK of each episode with itself. Values far below those may be left at -inf.
+        single: with `own`, it takes the pairs whose similarity float32 can give.
+        """
+        row_lengths, column_lengths = self._lengths[rows, None], self._lengths[columns]
+        wanted = wanted & (row_lengths - column_lengths <= self._widths[rows, None])
+        logs = np.full(wanted.shape, -math.inf)
+        if not wanted.any():
+            return logs
+        steps = row_lengths + column_lengths
+        unweight = -math.log(DOUBLE.step) * steps
+        scale = -math.inf if own is None else (own[rows, None] + own[columns]) / 2
+
+        def keep(values: np.ndarray, pairs: np.ndarray, precision: Precision) -> np.ndarray:
+            trusted = pairs & (values > precision.trusted)
+            logs[trusted] = np.log(values[trusted]) - math.log(precision.step) * steps[trusted]
+            return trusted
+
+        if single is not None and (safe := wanted & (scale - unweight > _SINGLE_LOG_OWN)).any():
+            keep(single(rows, columns, safe, SINGLE), safe, SINGLE)
+            wanted &= ~safe
+        if wanted.any():
+            wanted &= ~keep(self._in_double(rows, columns, wanted), wanted, DOUBLE)
+            wanted &= math.log(DOUBLE.trusted) + unweight - scale > _NEGLIGIBLE_LOG_SIMILARITY
+            for part, values in self._unbounded(rows, columns, wanted):
+                logs[part] = np.where(wanted[part], values + unweight[part], logs[part])
+        return logs
+
+    def _in_double(self, rows: np.ndarray, columns: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        if self._double is not None:
+            return self._double(rows, columns, wanted, DOUBLE)
+        row_codes, column_codes, episodes, widths, numbers = self._tile(rows, columns)
+        weights = step_weights(symmetrised(self._distance, column_codes, row_codes), self._sigma)
+        return self._backend(weights, episodes, widths)(*numbers, wanted, DOUBLE)
+
+    def _unbounded(
+        self, rows: np.ndarray, columns: np.ndarray, wanted: np.ndarray
+    ) -> Iterator[tuple[tuple[np.ndarray, ...], np.ndarray]]:
+        """Parts of the block, each with its log G. They are computed on the CPU."""
+        needed, rate = np.flatnonzero(wanted.any(axis=0)), bit_rate(self._sigma)
+        for first in range(0, len(needed), MOST_LANES):
+            c = needed[first : first + MOST_LANES]
+            r = np.flatnonzero(wanted[:, c].any(axis=1))
+            if self._geometry is None:
+                row_codes, column_codes, episodes, widths, numbers = self._tile(rows[r], columns[c])
+                table = symmetrised(self._distance, row_codes, column_codes)
+                aligner = CpuAligner(table, episodes, widths)
+            else:
+                aligner = CpuAligner(self._geometry, self._episodes, self._widths)
+                numbers = rows[r], columns[c]
+            yield np.ix_(r, c), aligner.logs(*numbers, wanted[np.ix_(r, c)], rate)
+
+    def _tile(
+        self, rows: np.ndarray, columns: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, Episodes, np.ndarray, tuple[np.ndarray, np.ndarray]]:
+        """Each side's codes, episodes of ids into those, their widths and each side's numbers."""
+        both = np.concatenate([rows, columns])
+        episodes = self._episodes.take(both)
+        sides = np.split(episodes.states, [episodes.offsets[len(rows)]])
+        used, ids = zip(*(np.unique(side, return_inverse=True) for side in sides), strict=True)
+        return (
+            self._codes[used[0]],
+            self._codes[used[1]],
+            episodes.with_states(np.concatenate(ids)),
+            self._widths[both],
+            (np.arange(len(rows)), np.arange(len(rows), len(both))),
+        )
+
+    def _whole_table(self) -> np.ndarray:
+        codes = self._codes
+        table = np.empty((len(codes), len(codes)))
+
+        def fill(start: int) -> None:
+            stop = start + 128
+            strip = symmetrised(self._distance, codes[start:stop], codes[:stop])
+            table[start:stop, :stop] = step_weights(strip, self._sigma)
+            table[:start, start:stop] = strip[:, :start].T
+
+        list(self._runtime.map(fill, range(0, len(codes), 128)))
+        return table

@@ -1,0 +1,82 @@
+"""Large sets are aligned in float32. Their similarities must stay within 1e-5 of float64's."""
+
+import numpy as np
+import pytest
+from test_gak import quasimetric
+
+import temporal_vendi as tv
+from temporal_vendi.gak import blocks, cpu
+from temporal_vendi.gak.backend import SINGLE
+
+
+@pytest.fixture
+def single_pairs(monkeypatch):
+    """Lets small sets use float32, and counts the pairs that do."""
+    counts, align = [], cpu.CpuAligner.__call__
+
+    def counting(self, rows, columns, wanted, precision):
+        counts.append(wanted.sum() * (precision is SINGLE))
+        return align(self, rows, columns, wanted, precision)
+
+    monkeypatch.setattr(cpu.CpuAligner, "__call__", counting)
+    for name in ("_SINGLE_CELLS_WITH_TABLE", "_SINGLE_CELLS_WITHOUT"):
+        monkeypatch.setattr(blocks, name, 0)
+    return counts
+
+
+@pytest.fixture(params=["table", "fused"])
+def path(request, monkeypatch):
+    if request.param == "fused":
+        monkeypatch.setattr(blocks, "_SMALL_TABLE_STATES", 0)
+        monkeypatch.setattr(blocks, "_TABLE_STATES", 0)
+    return request.param
+
+
+def error(episodes, distance, sigma, band=0.2):
+    logs = tv.log_gak(episodes, distance, sigma, band)
+    exact = np.exp(logs - np.add.outer(logs.diagonal(), logs.diagonal()) / 2).clip(0, 1)
+    return np.abs(tv.score(episodes, distance, sigma, band).similarity - exact).max()
+
+
+def walks(count, length, seed=0):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(0.9 * length, length + 1, count)
+    return [np.round(rng.normal(0, length**-0.5, (n, 2)).cumsum(axis=0), 1) for n in lengths]
+
+
+@pytest.mark.parametrize("band", [None, 0.2, 0.03])
+@pytest.mark.parametrize(("length", "sigma"), [(30, 5.0), (240, 300.0), (1000, 1e5)])
+def test_walks(single_pairs, path, length, sigma, band):
+    assert error(walks(19, length), "euclidean", sigma, band) < 1e-5
+    assert sum(single_pairs) > 0 or band == 0.03
+
+
+def test_a_quasimetric(single_pairs, path):
+    assert error(walks(19, 100), quasimetric(2), 1000.0) < 1e-5
+    assert sum(single_pairs) == 19 * 18 / 2
+
+
+def test_rounding_does_not_add_up_over_long_episodes_that_stand_still(single_pairs, path):
+    episodes = [np.full((4000, 1), place) for place in np.random.default_rng(0).random(17)]
+    assert error(episodes, "euclidean", 1e5, 0.05) < 1e-5
+    assert sum(single_pairs) == 17 * 16 / 2
+
+
+@pytest.mark.parametrize("sigma", [1e-4, 0.1, 1.0, 3.0, 10.0])
+def test_pairs_that_would_underflow_go_up_to_float64(single_pairs, sigma):
+    rng = np.random.default_rng(0)
+    moving = [np.arange(200.0) // pace + rng.integers(2, size=200) for pace in (1, 1, 4, 4)]
+    still = [np.r_[np.zeros(200 - k), np.ones(k)] for k in (1, 2, 9)]
+    assert error([e[:, None] for e in moving + still], "euclidean", sigma) < 1e-5
+    assert 0 < sum(single_pairs) < 21
+
+
+def test_states_that_float32_would_blur_stay_in_float64(single_pairs, path):
+    episodes = [walk + 1e5 * (k % 2) for k, walk in enumerate(walks(8, 240))]
+    assert error(episodes, "euclidean", 300.0) < 1e-5
+    assert (sum(single_pairs) == 0) == (path == "fused")
+
+
+def test_low_orders_stay_in_float64(single_pairs):
+    tv.score(walks(8, 30), "euclidean", 30.0, q=0.5)
+    assert sum(single_pairs) == 0
