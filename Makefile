@@ -1,6 +1,7 @@
 # make              every figure and table of the paper
 # make test         lint, types, the API reference, tests, and the whole workflow at scale=smoke
 # make test-library only the tests that run no workflow
+# make test-cuda    only compile the CUDA kernels, which needs no GPU
 # make install      only set up .venv
 # make docs         the API reference, in build/api/
 # make resume       continue after a run was killed
@@ -20,7 +21,7 @@ INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 SNAKEMAKE := $(BIN)/python -m snakemake
 
-.PHONY: all install docs resume test test-workflow test-library lint bench test-slurm
+.PHONY: all install docs resume test test-workflow test-library test-cuda lint bench test-slurm
 
 # Passed through the environment, so that the shell leaves quotes and brackets alone.
 export HYDRA
@@ -61,7 +62,7 @@ docs: $(INSTALLED)
 
 # Side by side, as neither half keeps two cores busy.
 test: lint docs
-	@$(MAKE) --no-print-directory --jobs 2 test-workflow test-library
+	@$(MAKE) --no-print-directory --jobs 2 test-workflow test-library test-cuda
 
 test-workflow: $(INSTALLED)
 	$(BIN)/python -m pytest tests/test_workflow.py
@@ -69,11 +70,21 @@ test-workflow: $(INSTALLED)
 test-library: $(INSTALLED)
 	$(BIN)/python -m pytest --ignore tests/test_workflow.py
 
+# In an environment of its own, as users of the extra have: the pinned versions do not apply.
+build/cuda/installed: pyproject.toml
+	$(PYTHON) -m venv build/cuda
+	build/cuda/bin/python -m pip install --quiet --editable ".[cuda]" pytest
+	touch $@
+
+test-cuda: build/cuda/installed
+	build/cuda/bin/python -m pytest --noconftest tests/cuda/ptx.py
+
 # aeon caps numba below the pinned release, and its distances run on this one.
 bench: $(INSTALLED)
-	$(PIP) --no-deps aeon Deprecated
+	$(PIP) --no-deps aeon Deprecated dtaidistance
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/command.py
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/coverage_rates.py
 	$(BIN)/python benchmarks/counting.py

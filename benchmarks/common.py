@@ -5,6 +5,8 @@ import os
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ.get("BENCH_THREADS", "1")
 
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +16,7 @@ import pandas as pd
 from llvmlite import binding
 
 RESULTS = Path(__file__).parent / "results"
+TVS = Path(sys.executable).with_name("tvs")
 
 
 def maze_paths(count: int, length: int = 240, seed: int = 0) -> list[np.ndarray]:
@@ -26,6 +29,13 @@ def maze_paths(count: int, length: int = 240, seed: int = 0) -> list[np.ndarray]
         wander = [np.interp(t, np.linspace(0, 1, 12), rng.normal(0, 0.15, 12)) for _ in range(2)]
         paths.append(np.column_stack([x + wander[0], 12 * t + wander[1]]))
     return paths
+
+
+def embedded(paths: list[np.ndarray], width: int) -> list[np.ndarray]:
+    """The paths on a curved surface in `width` dimensions. No state occurs twice."""
+    rng = np.random.default_rng(1)
+    frequencies, phases = rng.normal(0, 0.2, (2, width)), rng.uniform(0, 2 * np.pi, width)
+    return [(7 / width**0.5 * np.sin(p @ frequencies + phases)).astype(np.float32) for p in paths]
 
 
 def on_grid(paths: list[np.ndarray], resolution: float) -> tuple[list[np.ndarray], np.ndarray]:
@@ -41,6 +51,21 @@ def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def process(*arguments: object) -> tuple[dict[str, float], bytes]:
+    """A command's time and peak memory, and its output."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, arguments)), stdout=subprocess.PIPE) as child:
+        output, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed")
+    return {"seconds": time.perf_counter() - start, "peak_mb": usage.ru_maxrss // 1024}, output
+
+
+def loading(path: Path) -> tuple[object, ...]:
+    """The command that only loads an npz file."""
+    return sys.executable, "-c", "import numpy, sys; dict(numpy.load(sys.argv[1]))", path
 
 
 def publish(name: str, rows: list[dict[str, object]]) -> None:

@@ -1,14 +1,10 @@
 """`tvs score --report` on 64 episodes of 200 frames of Atari's size, beside only loading them."""
 
-from common import publish
+from common import TVS, loading, process, publish
 
 # isort: split
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 import zipfile
 from pathlib import Path
 
@@ -33,22 +29,13 @@ def write(path: Path) -> None:
                 np.save(file, frames)
 
 
-def measured(*arguments: object) -> tuple[dict[str, object], bytes]:
-    start = time.perf_counter()
-    with subprocess.Popen(list(map(str, arguments)), stdout=subprocess.PIPE) as process:
-        output, usage = process.stdout.read(), os.wait4(process.pid, 0)[2]
-    return {"seconds": time.perf_counter() - start, "peak_mb": usage.ru_maxrss // 1024}, output
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder, "frames.npz"))
-        code = "import numpy, sys; dict(numpy.load(sys.argv[1]))"
-        peer = measured(sys.executable, "-c", code, path)[0]
-        tvs = Path(sys.executable).with_name("tvs")
-        command = tvs, "score", path, "--json", "--report", path.with_suffix(".html")
-        measured(*command)  # compiles
-        ours, output = measured(*command)
+        peer = process(*loading(path))[0]
+        command = TVS, "score", path, "--json", "--report", path.with_suffix(".html")
+        process(*command)  # compiles
+        ours, output = process(*command)
     modes = len(json.loads(output)["modes"])
     publish("pixels", [{"call": "numpy.load"} | peer, {"call": "tvs", "modes": modes} | ours])
 

@@ -6,8 +6,6 @@ from common import maze_paths, publish, seconds
 import multiprocessing
 import os
 import resource
-import subprocess
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -98,14 +96,6 @@ def compared(name: str, source: Path, peer: Callable[[], object], rounds: int) -
     }
 
 
-def command_seconds(folder: Path) -> float:
-    np.savez(file := folder / "short.npz", *maze_paths(128, 40))
-    command = [str(Path(sys.executable).with_name("tvs")), "score", str(file)]
-    call = partial(subprocess.run, command, check=True, capture_output=True)
-    call()  # fills numba's cache
-    return float(np.median([seconds(call) for _ in range(6)]))
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         os.environ["MINARI_DATASETS_PATH"], folder, rows = name, Path(name), []
@@ -115,9 +105,7 @@ def main() -> None:
             rows.append(compared(path.name, path, partial(pd.read_csv, path, **options), 4))
         apart(write_minari, folder)
         rows.append(compared("minari", folder / "maze-v0", minari_states, 1))
-        whole = command_seconds(folder)
     publish("reading", rows)
-    publish("command", [{"run": "tvs score, 128 episodes of 40 steps", "seconds": whole}])
 
 
 if __name__ == "__main__":

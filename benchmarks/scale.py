@@ -1,6 +1,6 @@
 """Time, peak memory and error as N, T and the number of states grow. Each case is a new process."""
 
-from common import maze_paths, on_grid, publish
+from common import embedded, maze_paths, on_grid, publish
 
 # isort: split
 import multiprocessing
@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 
 def measured(episodes: list[np.ndarray], distance: Any, sigma: float, **options: Any) -> Row:
-    tv.score([[0, 1], [1, 1]])  # loads the compiled kernel
+    tv.score([e[:240] for e in episodes[:192]], distance, sigma)  # loads the compiled kernels
     start = time.perf_counter()
     result = tv.score(episodes, distance, sigma, progress=False, **options)
     return {
@@ -37,16 +37,9 @@ def grid_case(count: int, length: int = 240, **options: Any) -> Row:
     return measured(*on_grid(maze_paths(count, length), 0.25), 1.25 * length, **options)
 
 
-def wide_states(count: int) -> list[np.ndarray]:
-    """The paths on a curved surface in 100 dimensions. No state occurs twice."""
-    rng = np.random.default_rng(1)
-    frequencies, phases = rng.normal(0, 0.2, (2, 100)), rng.uniform(0, 2 * np.pi, 100)
-    return [(0.7 * np.sin(p @ frequencies + phases)).astype(np.float32) for p in maze_paths(count)]
-
-
 def wide_case(clustered: bool, count: int) -> Row:
     """The first `count` episodes of a set of a million states, with cells fitted on all of them."""
-    episodes = wide_states(4200)
+    episodes = embedded(maze_paths(4200), 100)
     start = time.perf_counter()
     distance = tv.ClusteredDistance.fit(episodes) if clustered else "euclidean"
     fitting = time.perf_counter() - start
@@ -75,8 +68,8 @@ def main() -> None:
     run("other orders", grid_case, 6000, q=1, method="nystrom", exact=whole)
     run("very many episodes", grid_case, 100_000)
     run("very many episodes", grid_case, 100_000, q=1)
-    tiled = run("100 dimensions, by tile", wide_case, False, 128)
-    run("100 dimensions, clustered", wide_case, True, 128, exact=tiled)
+    unclustered = run("100 dimensions, exact", wide_case, False, 128)
+    run("100 dimensions, clustered", wide_case, True, 128, exact=unclustered)
     run("100 dimensions, clustered", wide_case, True, 4200)
     publish("scale", rows)
 

@@ -1,6 +1,6 @@
-"""The whole `score` call against tslearn and aeon, per pair of episodes, in one run."""
+"""The whole `score` call against three peers, per pair of episodes, in one run."""
 
-from common import maze_paths, on_grid, publish, seconds
+from common import embedded, maze_paths, on_grid, publish, seconds
 
 # isort: split
 from collections.abc import Callable
@@ -8,28 +8,16 @@ from functools import partial
 
 import numpy as np
 from aeon.distances import soft_dtw_pairwise_distance
-from numba import njit
+from dtaidistance import dtw_ndim
+from scipy.spatial.distance import cdist
 from tslearn.metrics import cdist_gak
 
 import temporal_vendi as tv
-from temporal_vendi.gak.lanes import LANES, multiply_add, splat, store
 
 SIGMA = 300.0
-ROUNDS = 6
+ROUNDS = 4
 
-
-@njit
-def multiply_adds(rounds: int, out: np.ndarray) -> None:
-    """Seven independent chains: the most that AVX2's registers hold."""
-    k = splat(0.5)
-    a, b, c, d = splat(2.0), splat(3.0), splat(4.0), splat(5.0)
-    e, f, g = splat(6.0), splat(7.0), splat(8.0)
-    for _ in range(rounds):
-        a, b, c = multiply_add(a, k, k), multiply_add(b, k, k), multiply_add(c, k, k)
-        d, e, f = multiply_add(d, k, k), multiply_add(e, k, k), multiply_add(f, k, k)
-        g = multiply_add(g, k, k)
-    for index, value in enumerate((a, b, c, d, e, f, g)):
-        store(out, index, value)
+Run = tuple[int, float, Callable[[], object]]  # episodes, band, and the call
 
 
 def cells_per_pair(paths: list[np.ndarray], band: float) -> float:
@@ -61,50 +49,66 @@ def modes_cost(count: int, length: int, by_table: bool) -> dict[str, object]:
     }
 
 
-def main() -> None:
-    paths = maze_paths(1024)
-    coarse, fine = on_grid(paths, 0.25), on_grid(paths, 0.1)
-    few = paths[:32]
-    score = partial(tv.score, sigma=SIGMA, threads=1, progress=False)
-    usual = f"score, table of {len(coarse[1]):,} states"
-    # name: episodes, band, and the call. tslearn also computes each episode with itself.
-    runs: dict[str, tuple[int, float, Callable[[], object]]] = {
+def peers(paths: list[np.ndarray]) -> dict[str, Run]:
+    few = [path.astype(float) for path in paths[:32]]
+    columns = [path.T for path in few]
+    return {
+        # tslearn also computes each episode with itself, as if there were one more.
         "tslearn cdist_gak": (33, 1, lambda: cdist_gak(few, sigma=SIGMA)),
-        "aeon soft-DTW, banded": (
+        "aeon soft-DTW": (32, 0.2, lambda: soft_dtw_pairwise_distance(columns, window=0.2)),
+        "dtaidistance DTW": (
             32,
             0.2,
-            lambda: soft_dtw_pairwise_distance([p.T for p in few], window=0.2),
-        ),
-        usual: (1024, 0.2, lambda: score(*coarse)),
-        f"{usual}, 256 episodes": (256, 0.2, lambda: score(coarse[0][:256], coarse[1])),
-        f"{usual}, two threads": (1024, 0.2, lambda: score(*coarse, threads=2)),
-        f"{usual}, unbanded": (1024, 1, lambda: score(*coarse, band=None)),
-        f"score, table of {len(fine[1]):,} states": (1024, 0.2, lambda: score(*fine)),
-        "score, graph and sigma fitted": (1024, 0.2, lambda: score(paths, "graph", sigma=None)),
-        "score, Euclidean, no table": (64, 0.2, lambda: score(paths[:64], "euclidean")),
-        "log_gak, every pair underflows": (
-            32,
-            0.2,
-            lambda: tv.log_gak(coarse[0][:32], coarse[1], 1e-4, threads=1),
+            lambda: dtw_ndim.distance_matrix_fast(few, window=49, parallel=False),
         ),
     }
+
+
+def compared(paths: list[np.ndarray], ours: dict[str, Run]) -> list[dict[str, object]]:
+    runs = peers(paths) | ours
     # Rounds are interleaved and the best is kept, so a busy neighbour slows all rows or none.
     times = np.min([[seconds(work) for *_, work in runs.values()] for _ in range(ROUNDS)], axis=0)
     per_pair = times / [n * (n - 1) / 2 for n, *_ in runs.values()]
-    rows: list[dict[str, object]] = [
+    return [
         {
+            "dimensions": paths[0].shape[1],
             "run": name,
+            "episodes": count,
             "us_per_pair": 1e6 * time,
             "ns_per_cell": 1e9 * time / cells_per_pair(paths, band),
             "times_tslearn": per_pair[0] / time,
             "times_aeon": per_pair[1] / time,
+            "times_dtaidistance": per_pair[2] / time,
         }
-        for (name, (_, band, _)), time in zip(runs.items(), per_pair, strict=True)
+        for (name, (count, band, _)), time in zip(runs.items(), per_pair, strict=True)
     ]
-    peak = min(seconds(lambda: multiply_adds(10**7, np.empty(7 * LANES))) for _ in range(ROUNDS))
-    limit = 1e9 * 2 * peak / (7 * 10**7 * LANES)
-    rows.append({"run": "the core's limit: two multiply-adds a cell", "ns_per_cell": limit})
-    publish("speed", rows)
+
+
+def main() -> None:
+    paths = maze_paths(1024)
+    coarse, fine, wide = on_grid(paths, 0.25), on_grid(paths, 0.1), embedded(paths[:128], 17)
+    score = partial(tv.score, sigma=SIGMA, threads=1, progress=False)
+    learned = tv.Quasimetric.fit(paths[:128], steps=100)
+    underflowing = partial(tv.log_gak, sigma=1e-4, threads=1)
+    usual = f"table of {len(coarse[1]):,} states"
+    in_the_plane: dict[str, Run] = {
+        usual: (1024, 0.2, lambda: score(*coarse)),
+        f"{usual}, 256 episodes": (256, 0.2, lambda: score(coarse[0][:256], coarse[1])),
+        f"{usual}, two threads": (1024, 0.2, lambda: score(*coarse, threads=2)),
+        f"{usual}, no band": (1024, 1, lambda: score(*coarse, band=None)),
+        f"{usual}, float64": (1024, 0.2, lambda: score(*coarse, q=0.5)),
+        f"table of {len(fine[1]):,} states": (1024, 0.2, lambda: score(*fine)),
+        "graph and sigma fitted": (1024, 0.2, lambda: score(paths, "graph", sigma=None)),
+        "Euclidean": (128, 0.2, lambda: score(paths[:128], "euclidean")),
+        "quasimetric": (64, 0.2, lambda: score(paths[:64], learned, sigma=2e4)),
+        "every pair underflows": (64, 0.2, lambda: underflowing(coarse[0][:64], coarse[1])),
+    }
+    in_17_dimensions: dict[str, Run] = {
+        "Euclidean": (128, 0.2, lambda: score(wide, "euclidean")),
+        "Euclidean, float64": (128, 0.2, lambda: score(wide, "euclidean", q=0.5)),
+        "a function": (32, 0.2, lambda: score(wide[:32], cdist)),
+    }
+    publish("speed", compared(paths, in_the_plane) + compared(wide, in_17_dimensions))
     sizes = [(64, 40), (256, 240), (1024, 240), (5000, 40)]
     publish("modes", [modes_cost(*size, table) for table in (False, True) for size in sizes])
 

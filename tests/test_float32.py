@@ -80,3 +80,9 @@ def test_states_that_float32_would_blur_stay_in_float64(single_pairs, path):
 def test_low_orders_stay_in_float64(single_pairs):
     tv.score(walks(8, 30), "euclidean", 30.0, q=0.5)
     assert sum(single_pairs) == 0
+
+
+def test_a_large_set_s_score_is_that_of_its_matrix():
+    result = tv.score(walks(600, 12), "euclidean", 20.0, 0.1)
+    assert np.linalg.eigvalsh(result.similarity / 600).min() < -1e-4  # so clamping counts
+    assert result.value == pytest.approx(tv.vendi(result.similarity), rel=1e-8)

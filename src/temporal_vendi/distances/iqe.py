@@ -87,7 +87,8 @@ def union_ends(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
                 )
             order[rank] = k
         reach, last = -np.inf, 0
-        for k in order:
+        for place in range(INTERVALS):
+            k = order[place]
             u, v = sources[row, k], targets[row, k]
             if v > max(u, reach):
                 if u > reach:

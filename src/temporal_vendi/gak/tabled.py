@@ -40,9 +40,9 @@ def sweep(
     for row in rows:
         width, start = widths[row], offsets[row]
         for i in range(offsets[row + 1] - start):
-            group = np.uint64(ids[np.uint64(start + i)] >> group_bits)
-            needed_from[group] = min(needed_from[group], i - width)
-            needed_until[group] = max(needed_until[group], i + width)
+            own = np.uint64(ids[np.uint64(start + i)] >> group_bits)
+            needed_from[own] = min(needed_from[own], i - width)
+            needed_until[own] = max(needed_until[own], i + width)
         front = start_front(fronts, front, width)
 
     out = np.zeros((len(rows), len(columns)))

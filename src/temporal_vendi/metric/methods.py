@@ -10,13 +10,19 @@ from temporal_vendi.analysis.statistics import Overlap, matrix_overlap, overlap
 from temporal_vendi.core import limits
 from temporal_vendi.gak.matrices import Similarities
 from temporal_vendi.metric.nystrom import approximate
-from temporal_vendi.metric.spectrum import effective_number, eigenvalues, spectrum_notes
+from temporal_vendi.metric.spectrum import (
+    effective_number,
+    eigenvalues,
+    rough_eigenvalues,
+    spectrum_notes,
+)
 
 # The most distinct episodes for which "auto" takes each method.
 _EXACT_AT_ORDER_2 = 4096
 _EXACT_AT_OTHER_ORDERS = 8192
 _STREAM = 16_384
 
+_MANY = 512
 _GROUP = 512
 _FEWEST_GROUPS = 12
 _SAMPLE_PRECISION = 0.005
@@ -47,11 +53,19 @@ def exact(similarities: Similarities, q: float, rng: np.random.Generator) -> Out
     counts = similarities.mass
     limits.check_matrix_side(len(counts), "distinct episodes", 'use method="auto"')
     matrix = similarities.among(np.arange(len(counts)))
-    values = eigenvalues(matrix, counts)
+    crowding = np.einsum("ij,ij,j->i", matrix, matrix, counts)
+    if q == 2 and len(counts) > _MANY:
+        # The sum of all squared eigenvalues is known. Only the small negative ones must be found.
+        values = rough_eigenvalues(matrix, counts)
+        value = 1 / float(
+            counts @ crowding / counts.sum() ** 2 - np.square(values.clip(max=0)).sum()
+        )
+    else:
+        values = eigenvalues(matrix, counts)
+        value = effective_number(values, q)
     notes = _notes(similarities, *spectrum_notes(values, q))
     found = matrix_overlap(matrix, similarities.gak.index, similarities.weights)
-    crowding = np.einsum("ij,ij,j->i", matrix, matrix, counts)
-    return Outcome(effective_number(values, q), found, *notes, 0, matrix, crowding)
+    return Outcome(value, found, *notes, 0, matrix, crowding)
 
 
 def stream(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:

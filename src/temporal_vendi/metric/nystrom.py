@@ -11,11 +11,11 @@ import numpy as np
 
 from temporal_vendi.analysis.statistics import Overlap, matrix_overlap
 from temporal_vendi.gak.matrices import Similarities
-from temporal_vendi.metric.spectrum import effective_number, eigenvalues
+from temporal_vendi.metric.spectrum import effective_number, eigenvalues, rough_eigenvalues
 
-_MEASURED = 4096  # m
-_LANDMARKS = 128
-_ROWS = 32_768
+_MEASURED = 6144  # m
+_LANDMARKS = 64  # more would barely lower the error, which comes from the tail
+_ROWS = 16_384
 _SLICES = 16  # of the rows, to measure chance
 _TAIL = 1000  # the eigenvalues among which the unexplained trace is spread, before correction
 _FEWEST_EPISODES = 64
@@ -36,9 +36,11 @@ def approximate(
 
     features = _features(similarities, drawn)
 
+    spectrum = rough_eigenvalues if q >= 1 and m > 1024 else eigenvalues
+
     def shortfall(members: np.ndarray) -> float:
         rows, repeats = np.unique(position[members], return_counts=True)
-        exact = effective_number(eigenvalues(matrix[np.ix_(rows, rows)], repeats), q)
+        exact = effective_number(spectrum(matrix[np.ix_(rows, rows)], repeats), q)
         return math.log(exact) - _log_score(features[members], q)
 
     whole, halves, quarters = (

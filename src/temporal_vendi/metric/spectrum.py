@@ -54,6 +54,17 @@ def eigenvalues(matrix: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.linalg.eigvalsh(weighted)
 
 
+def rough_eigenvalues(matrix: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Those of `eigenvalues` to about 1e-7, in half the time."""
+    from scipy.linalg import eigvalsh  # numpy's would compute in float64
+
+    roots = np.sqrt(counts / counts.sum()).astype(np.float32)
+    weighted = np.maximum(matrix, 1e-12, dtype=np.float32)  # denormals are slow
+    weighted *= roots
+    weighted *= roots[:, None]
+    return eigvalsh(weighted.T, overwrite_a=True, check_finite=False).astype(np.float64)
+
+
 def effective_number(values: np.ndarray, q: float) -> float:
     """Turn a spectrum into the Vendi score.
 

@@ -150,10 +150,11 @@ def shared_map(results: Sequence[Result]) -> list[tuple[np.ndarray, np.ndarray]]
         rows = np.searchsorted(result._subject.numbers, [k for k, _ in own])
         parts.append(result._subject.episodes.take(rows))
         colours.append(np.array([n for _, n in own]))
-    whole, problem = pooled(parts), results[0]._rescorer.problem
-    features = replace(
-        problem, subject=replace(problem.subject, episodes=whole)
-    ).grouping.outline()[0]
+    problem = results[0]._rescorer.problem
+    if len(results) > 1 or results[0].groups:  # their own features share no scale
+        problem = replace(problem, subject=replace(problem.subject, episodes=pooled(parts)))
+        rows = np.arange(len(problem.episodes))
+    features = problem.grouping.outline()[0][rows]
     places = np.split(_projected(features, features), np.cumsum(list(map(len, parts)))[:-1])
     return list(zip(places, colours, strict=True))
 
