@@ -50,7 +50,7 @@ tasks:
       qd: *near
       dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
       p3s: *wide
-    tuned: {}
+    tuned: {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
   # The 8x8 lake, with holes moved at random until a random walk reaches the goal once in 300 tries.
   lake_open:
     env: lake
@@ -103,7 +103,7 @@ tasks:
     trials:
       entropy: [{entropy: 0.03}, {entropy: 0.1}, {entropy: 0.3}]
       tvs: [{strength: 1}, {strength: 3}, {strength: 3, entropy: 0.1}]
-    tuned: {}
+    tuned: {entropy: {entropy: 0.1}, tvs: {strength: 3, entropy: 0.1}}
   swimmer:
     env: swimmer
     options: {frame_skip: 20, max_episode_steps: 60}  # an action lasts 0.2 s

@@ -2,11 +2,13 @@ from dataclasses import asdict
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
 from support import ROOT
 
 from temporal_vendi import population as tvp
+from tvs_experiments.config.ddm import Tuning
 from tvs_experiments.config.overrides import expand
 from tvs_experiments.ddm.runs import batches, request, training
 from tvs_experiments.ddm.training import train_seeds
@@ -173,3 +175,16 @@ def test_every_signal_had_as_many_trials_and_none_on_a_reported_seed():
         assert len({len(trials) for trials in task.trials.values()}) <= 1
         assert not set(task.trial_seeds) & {*DDM.route_seeds, *DDM.test_seeds}
     assert {"tvs", "ddm", "dvd", "p3s", "qd", "entropy"} == set(DDM.tasks["lake_8x8"].trials)
+
+
+@pytest.mark.parametrize(
+    ("name", "measure", "kept"), [("lake_8x8", "goals", 0.85), ("point_maze", "mean_return", 0.95)]
+)
+def test_each_method_runs_with_its_best_trial(name, measure, kept):
+    trials = pd.read_csv(ROOT / "results/ddm_tuning.csv").query("task == @name")
+    able = trials[trials[measure] >= kept * trials[measure].iloc[0]]  # of the control's
+    best = able.sort_values(["routes", "goals"]).groupby("method").last()
+    assert set(best.index) == {"independent", *DDM.tasks[name].trials}
+    for method, row in best.iterrows():
+        tuned = DDM.tasks[name].tuned.get(method, Tuning())
+        assert (tuned.strength, tuned.entropy or 0) == (row.strength, row.entropy)

@@ -46,7 +46,7 @@ class CpuAligner:
         if weights.shape[1] < MOST_LANES:  # as many states as lanes are read at once
             weights = np.pad(weights, ((0, 0), (0, MOST_LANES - weights.shape[1])))
         vectors = partial(aligned_empty, dtype=precision.step.dtype)
-        panel = vectors(tabled.PASSES * DEPTH * weights.shape[1])
+        panel = vectors(DEPTH * weights.shape[1])
         fronts = vectors(int((2 * self.widths[rows] + 2 * DEPTH).sum()))
         given = weights, self.episodes.states, self.episodes.offsets, self.widths
         return lambda rows, columns: tabled.sweep(*given, rows, columns, panel, fronts, precision)

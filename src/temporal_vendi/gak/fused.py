@@ -31,6 +31,7 @@ from temporal_vendi.gak.recursion import (
     advance,
     advance_unbounded,
     dither,
+    keep_ended,
     start_front,
     weight,
 )
@@ -87,14 +88,12 @@ def sweep(
                 _euclidean(points, band, lane_points, time, panel)
             if exponents is None:
                 _weigh(panel, len(band), rate, time, precision)
-                advance(panel, 0, slots, -first, length, width, time, front, 0, ends, precision)
+                advance(panel, slots, -first, length, width, time, front, 0, ends, precision)
             else:
                 advance_unbounded(
                     panel, rate, length, width, time, front, exponents, ends, precision
                 )
-            for lane in range(len(columns)):
-                if 0 <= lengths[lane] - 1 - time < DEPTH:
-                    out[position, lane] = ends[lengths[lane] - 1 - time, lane]
+            keep_ended(ends, lengths, time, out, position)
     return out
 
 

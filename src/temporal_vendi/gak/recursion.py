@@ -61,9 +61,16 @@ def start_front(fronts: np.ndarray, front: int, width: int) -> int:
 
 
 @njit(nogil=True, inline="always")
+def keep_ended(ends: np.ndarray, lengths: np.ndarray, time: int, out: np.ndarray, row: int) -> None:
+    """Copy the last cell of each lane whose episode ends in the pass at `time`."""
+    for lane in range(len(lengths)):
+        if 0 <= lengths[lane] - 1 - time < DEPTH:
+            out[row, lane] = ends[lengths[lane] - 1 - time, lane]
+
+
+@njit(nogil=True, inline="always")
 def advance(
     panel: np.ndarray,
-    part: int,
     row_ids: np.ndarray,
     start: int,
     length: int,
@@ -80,31 +87,56 @@ def advance(
     """
     a, floor, zero = splat(panel, precision.step), splat(panel, precision.floor), splat(panel, 0)
     first, stop = max(0, time - width), min(length, time + DEPTH + width)
+    # Between these row states, all the steps lie in the band.
+    inner = min(stop, max(first, time + DEPTH - 1 - width))
+    outer = max(inner, min(stop, time + width + 1))
     origin = front + width - time
-    corner = load(fronts, origin + first + DEPTH - 1)
-    g0 = g1 = g2 = g3 = zero
-    for i in range(first, stop):
-        slot = (part + row_ids[np.uint64(start + i)]) * DEPTH
-        w0, w1 = load(panel, slot), load(panel, slot + 1)
-        w2, w3 = load(panel, slot + 2), load(panel, slot + 3)
-        lead = i - time
-        if lead > width or lead < DEPTH - 1 - width:
-            w0 = w0 if abs(lead) <= width else zero
-            w1 = w1 if abs(lead - 1) <= width else zero
-            w2 = w2 if abs(lead - 2) <= width else zero
-            w3 = w3 if abs(lead - 3) <= width else zero
-        above = load(fronts, origin + i + DEPTH)
-        # Each g is added last, which keeps the chain from one i to the next short.
-        n0 = multiply_add(w0, add(multiply_add(a, corner, above), g0), floor)
-        n1 = multiply_add(w1, add(multiply_add(a, g0, n0), g1), floor)
-        n2 = multiply_add(w2, add(multiply_add(a, g1, n1), g2), floor)
-        n3 = multiply_add(w3, add(multiply_add(a, g2, n2), g3), floor)
-        store(fronts, origin + i, n3)
-        corner, g0, g1, g2, g3 = above, n0, n1, n2, n3
-    store(ends, 0, g0)
-    store(ends, 1, g1)
-    store(ends, 2, g2)
-    store(ends, 3, g3)
+    cells = load(fronts, origin + first + DEPTH - 1), zero, zero, zero, zero
+    for i in range(first, inner):
+        weights = _in_band(_weights(panel, row_ids[np.uint64(start + i)]), i - time, width)
+        cells = _next_cells(cells, weights, load(fronts, origin + i + DEPTH), a, floor)
+        store(fronts, origin + i, cells[DEPTH])
+    for i in range(inner, outer):
+        weights = _weights(panel, row_ids[np.uint64(start + i)])
+        cells = _next_cells(cells, weights, load(fronts, origin + i + DEPTH), a, floor)
+        store(fronts, origin + i, cells[DEPTH])
+    for i in range(outer, stop):
+        weights = _in_band(_weights(panel, row_ids[np.uint64(start + i)]), i - time, width)
+        cells = _next_cells(cells, weights, load(fronts, origin + i + DEPTH), a, floor)
+        store(fronts, origin + i, cells[DEPTH])
+    for step in range(DEPTH):
+        store(ends, step, cells[step + 1])
+
+
+@njit(nogil=True, inline="always")
+def _weights(panel: np.ndarray, state: int) -> tuple[Any, ...]:
+    slot = state * DEPTH
+    return load(panel, slot), load(panel, slot + 1), load(panel, slot + 2), load(panel, slot + 3)
+
+
+@njit(nogil=True)
+def _in_band(weights: tuple[Any, ...], lead: int, width: int) -> tuple[Any, ...]:
+    w0, w1, w2, w3 = weights
+    return (
+        w0 if abs(lead) <= width else splat(w0, 0),
+        w1 if abs(lead - 1) <= width else splat(w0, 0),
+        w2 if abs(lead - 2) <= width else splat(w0, 0),
+        w3 if abs(lead - 3) <= width else splat(w0, 0),
+    )
+
+
+@njit(nogil=True)
+def _next_cells(
+    cells: tuple[Any, ...], weights: tuple[Any, ...], above: Any, a: Any, floor: Any
+) -> tuple[Any, ...]:
+    """The front's cell and each step's, one row state on."""
+    corner, g0, g1, g2, g3 = cells
+    # Each g is added last, which keeps the chain from one row state to the next short.
+    n0 = multiply_add(weights[0], add(multiply_add(a, corner, above), g0), floor)
+    n1 = multiply_add(weights[1], add(multiply_add(a, g0, n0), g1), floor)
+    n2 = multiply_add(weights[2], add(multiply_add(a, g1, n1), g2), floor)
+    n3 = multiply_add(weights[3], add(multiply_add(a, g2, n2), g3), floor)
+    return above, n0, n1, n2, n3
 
 
 @njit(nogil=True)

@@ -1,8 +1,7 @@
 """The kernel on a table of weights, with no exp or log in the loop.
 
-Column episodes sit in the lanes. Their time is cut into slabs. For each slab, the weights against
-every row state in reach of the band are gathered once into a panel, and every row episode then
-advances through the slab.
+Column episodes sit in the lanes. For each pass, the weights against every row state in reach of the
+band are gathered once into a panel, and every row episode then advances through it.
 """
 
 import numpy as np
@@ -10,9 +9,7 @@ import numpy as np
 from temporal_vendi.core.compiling import compiled
 from temporal_vendi.gak.backend import STEP_WEIGHT, Precision
 from temporal_vendi.gak.lanes import transpose
-from temporal_vendi.gak.recursion import DEPTH, advance, dither, start_front
-
-PASSES = 2  # a slab
+from temporal_vendi.gak.recursion import DEPTH, advance, dither, keep_ended, start_front
 
 
 @compiled(nogil=True)
@@ -47,30 +44,23 @@ def sweep(
 
     out = np.zeros((len(rows), len(columns)))
     ends, sources = np.empty((DEPTH, lanes), panel.dtype), np.zeros(lanes, np.int64)
-    slab_size = len(panel) // states
-    for slab in range(0, longest, slab_size):
-        for step in range(min(slab_size, longest + DEPTH - slab)):
-            time = slab + step
+    for time in range(0, longest, DEPTH):
+        for step in range(DEPTH):
             for lane in range(len(columns)):
-                sources[lane] = ids[min(starts[lane] + time, stops[lane] - 1)] * states
-            factor = (precision.step + dither(time, precision)) / STEP_WEIGHT
+                sources[lane] = ids[min(starts[lane] + time + step, stops[lane] - 1)] * states
+            factor = (precision.step + dither(time + step, precision)) / STEP_WEIGHT
             for group in range(len(needed_from)):
-                if needed_from[group] <= time <= needed_until[group]:
+                if needed_from[group] <= time + step <= needed_until[group]:
                     state = min(group * lanes, states - lanes)
-                    slot = (step // DEPTH * states + state) * DEPTH + step % DEPTH
+                    slot = state * DEPTH + step
                     transpose(weights, sources, state, factor, precision.floor, panel, slot, DEPTH)
         front = 0
         for position, row in enumerate(rows):
             width, start = widths[row], offsets[row]
             length = offsets[row + 1] - start
-            for time in range(slab, min(slab + slab_size, longest, length), DEPTH):
-                part = (time - slab) // DEPTH * states
-                advance(
-                    panel, part, ids, start, length, width, time, fronts, front, ends, precision
-                )
+            if time < length:
+                advance(panel, ids, start, length, width, time, fronts, front, ends, precision)
                 if time + DEPTH >= shortest:
-                    for lane in range(len(columns)):
-                        if 0 <= lengths[lane] - 1 - time < DEPTH:
-                            out[position, lane] = ends[lengths[lane] - 1 - time, lane]
+                    keep_ended(ends, lengths, time, out, position)
             front += 2 * width + 2 * DEPTH
     return out
