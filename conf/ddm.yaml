@@ -1,7 +1,7 @@
 # @package ddm
 # Population training. docs/population.md says which values the appendix states.
 run: [lake_4x4, lake_5x5, lake_8x8, lake_open, point, point_maze, swimmer]  # scale=mujoco has more
-ablations: [lake_4x4_trained, lake_5x5_trained, lake_8x8_penalty]
+ablations: [lake_4x4_trained, lake_8x8_penalty]  # lake_5x5_trained is another
 most_seeds: 3  # the first so many of `seeds`
 test_seeds: [0, 1, 2, 3, 4, 5, 6, 7]  # for a task's `tested` methods
 # For the controls, ddm and tvs on lake_8x8.
@@ -24,8 +24,7 @@ tasks:
     layout: SFFF FHFH FFFH HFFG
     episodes: 4000
     methods:
-      dqn: [independent, entropy, ddm, autoencoder, behaviour]
-    tested: [independent, entropy, ddm]
+      dqn: [independent, ddm, autoencoder, behaviour]
     sizes: [3, 7, 9]  # more population sizes, for ddm
     changes:
       encoder: {tokens: 8}
@@ -63,7 +62,6 @@ tasks:
   lake_4x4_trained: &trained  # five times as many steps of the pseudo task
     <<: *lake
     methods: {dqn: [ddm]}
-    tested: []
     sizes: []
     changes:
       encoder: {tokens: 8, period: 1}
@@ -80,9 +78,9 @@ tasks:
     methods: {dqn: [independent, ddm]}
   point:
     env: point
-    steps: 102400
+    steps: 40960
     dims: [0, 1]
-    delays: [1, 10]  # the reward is paid every so many steps
+    delays: [10]  # the reward is paid every so many steps
     methods:
       ppo: [independent, entropy, ddm, tvs, dvd, p3s, qd]
     tested: [independent, entropy, ddm]
