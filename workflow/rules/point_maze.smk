@@ -124,7 +124,8 @@ def point_maze_targets(point, scores):
 
 def point_maze_ablations(run_settings):
     """The files of single changes to the quasimetric's recipe, and of PPO with clipped actions."""
-    ppo, maze, seeds = run_settings.ppo, run_settings.point_maze, run_settings.seeds
+    ppo, maze = run_settings.ppo, run_settings.point_maze
+    seeds = run_settings.seeds[: run_settings.ablation_seeds]
     clipped = replace(
         run_settings,
         ppo=replace(ppo, squash=False, entropy_sweep=ppo.clipped_sweep, candidates=0),
@@ -146,8 +147,8 @@ rule ppo:
     log:
         "results/logs/ppo/{agent}.log",
     resources:
-        mem_mb=growing(1000),
-        runtime=growing(15),
+        mem_mb=growing(1300),
+        runtime=growing(20),
     params:
         **settings("trainings", "seed"),
     script:
@@ -230,7 +231,7 @@ rule geodesic_check:
     log:
         "results/logs/geodesic_check/{agents}/{episodes}/{check}.log",
     resources:
-        mem_mb=growing(1500),
+        mem_mb=growing(2000),
         runtime=growing(10),
     params:
         **settings("layout", "names", "scoring", "seed"),
@@ -265,7 +266,9 @@ rule point_sigma_calibration:
         "results/cache/point_maze/{agents}/{episodes}/{distance}/{sigma}/sigma.npz",
     log:
         "results/logs/point_sigma_calibration/{agents}/{episodes}/{distance}/{sigma}.log",
-    localrule: True
+    resources:
+        mem_mb=growing(1500),
+        runtime=growing(5),
     params:
         **settings("layout", "walks", "hold"),
     script:

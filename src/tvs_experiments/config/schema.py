@@ -157,6 +157,7 @@ class Settings:
     ddm: Ddm
     study: Study
     seeds: list[int] = within(0, 2**31)
+    ablation_seeds: int = within(1)
 
 
 def validate(settings: Settings) -> None:

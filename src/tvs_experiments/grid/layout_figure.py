@@ -17,7 +17,7 @@ _TITLES = {
 }
 _AGENTS = {
     "one_path": "A: 1 path",
-    "left_paths": "B: 4, one side",
+    "left_paths": "B: 4 paths\non one side",
     "two_paths": "C: 2",
     "all": "D: 8",
 }
@@ -60,7 +60,7 @@ def _scores(ax: Any, rows: pd.DataFrame, stated: dict[str, float]) -> None:
     names = [_AGENTS[a] if is_sides else f"{2 * k + 2} paths" for k, a in enumerate(agents)]
     ax.set_xticks(range(len(agents)), names)
     ax.set_ylabel("TVS")
-    label = "the paper" if is_sides else "the paper: about 2, 4 and 6, and 7.6"
+    label = "the paper" if is_sides else "the paper: about 2, 4\nand 6, and 7.6"
     ax.legend([dots, star], ["a generated maze", label], loc="upper left")
 
 
