@@ -1,0 +1,116 @@
+"""The figures in the docs are those in results/ and benchmarks/results/."""
+
+import pandas as pd
+import pytest
+from support import ROOT
+
+from tvs_experiments.grid.layout_tables import METRICS
+
+
+def table(name):
+    return pd.read_csv(ROOT / f"results/{name}.csv")
+
+
+def assert_says(page, *passages):
+    text = " ".join((ROOT / page).read_text().replace("−", "-").split())
+    assert [passage for passage in passages if passage not in text] == []
+
+
+def cells(*values):
+    return " | ".join(["", *map(str, values), ""]).strip()
+
+
+def listed(values, form=".2f"):
+    return ", ".join(format(value, form) for value in values)
+
+
+def tally(claims):
+    counts = claims.query("kind == 'claim'").verdict.value_counts()
+    return (
+        f"{counts.sum()} claims: {counts.reproduced} are reproduced, {counts.differs} differ and "
+        f"{counts.get('not_comparable', 0)} are not comparable"
+    )
+
+
+@pytest.fixture(scope="module")
+def claims():
+    return table("claims").set_index("id")
+
+
+@pytest.mark.parametrize(
+    ("ids", "form", "unit"),
+    [
+        ("fig2_b fig2_c fig2_d", ".2f", ""),
+        ("fig3_multi_goal", ".2f", ""),
+        ("fig3_medium fig3_large", ".2f", ""),
+        ("fig3_convergence fig5_convergence", ".0f", ""),
+        ("fig4_tvs", "+.1f", "%"),
+        ("fig4_coverage", "+.1f", "%"),
+        ("fig4_entropy", "+.1f", "%"),
+        ("fig6_2_paths fig6_4_paths fig6_6_paths", ".2f", ""),
+        ("entropy_adds_routes", ".0f", ""),
+        ("fig5_low fig5_high", ".0f", ""),
+        ("fig5_scores", ".2f", ""),
+        ("quasimetric_ppo_only", ".2f", ""),
+        ("fig9_resolution fig9_band", "+.1f", "%"),
+        ("fig9_subsampling", "+.1f", "%"),
+        ("fig10_longer", ".2f", ""),
+        ("fig10_quadratic", ".2f", ""),
+    ],
+)
+def test_a_row_of_the_claims(claims, ids, form, unit):
+    rows = claims.loc[ids.split()]
+    ours = ", ".join(format(value, form) + unit for value in rows.ours)
+    (verdict,) = set(rows.verdict)
+    assert_says("docs/replication.md", cells(ours, verdict))
+
+
+def test_the_replication_s_prose(claims):
+    sigma, agents = table("sigma").query("environment != 'point_maze'"), table("routes")
+    noisy = agents[agents.agent.str.startswith("entropy_0.3")].success_rate
+    assert not sigma.sigma_std.any()  # no median flips by seed
+    assert_says("README.md", tally(claims))
+    assert_says(
+        "docs/replication.md",
+        tally(claims),
+        f"coverage rises by {claims.ours['fig4_coverage_with_doors']:.1f}%",
+        f"within {(sigma.sigma / sigma.paper_sigma - 1).abs().max():.0%} in every grid maze",
+        f"the lowest is {claims.low['a3_point_eigenvalues']:.0e}",
+        f"only {noisy.min():.0%} to {noisy.max():.0%} of the episodes",
+    )
+
+
+def test_the_generated_mazes(claims):
+    spread = table("layouts_spread").set_index(["family", "quantity"])
+
+    def ranged(family, quantity, form=".2f"):
+        return "{median:{f}} ({low:{f}} to {high:{f}})".format(
+            f=form, **spread.loc[family, quantity]
+        )
+
+    scores = [key for key in spread.index if key[1].startswith("tvs") and spread.paper[key] > 1]
+    rises = [("five_keys", f"% rise in {name}") for name in ("tvs", "coverage_without_doors")]
+    tracking = table("layouts_tracking").set_index("metric")[["within", "across"]]
+    assert spread.mazes.min() * 3 == len(table("layouts").groupby(["family", "maze"])) == 60
+    assert_says(
+        "docs/replication.md",
+        *(cells(ranged(*key)) for key in scores),
+        *(cells(ranged(*key, ".0f")) for key in rises),
+        f"in {spread.above_paper[rises[1]]:.0%} of the key mazes",
+        *(cells(name, *map(listed, tracking.loc[key].values)) for key, name in METRICS.items()),
+    )
+    assert_says(
+        "README.md",
+        cells(f"{claims.ours['fig2_d']:.2f}", ranged("two_sides", "tvs of all")),
+        cells(f"{claims.ours['fig3_multi_goal']:.2f}", ranged("four_goals", "tvs of all")),
+        cells(f"{claims.ours['fig4_coverage']:.0f}", ranged(*rises[1], ".0f")),
+    )
+
+
+def test_the_point_maze_s_sets():
+    scores = table("scores").query("environment == 'point_maze' and sigma_source == 'calibrated'")
+    scores = scores.set_index("agent").tvs
+    taken = table("fig05_routes").query("episodes >= 0.05 * 1024").groupby("set").size() / 4
+    rows = (cells(f"{taken[name]:g}", f"{tvs:.2f}") for name, tvs in scores.items())
+    assert_says("docs/replication.md", *rows)
+    assert_says("README.md", *(f"{tvs:.2f}" for tvs in scores))
