@@ -4,7 +4,7 @@ run: [lake_4x4, lake_5x5, lake_8x8, lake_open, point, point_maze, swimmer]  # sc
 ablations: [lake_4x4_trained, lake_8x8_penalty]  # lake_5x5_trained is another
 most_seeds: 3  # the first so many of `seeds`
 test_seeds: [0, 1, 2, 3, 4, 5, 6, 7]  # for a task's `tested` methods
-# For the controls, ddm and tvs on lake_8x8.
+# For the controls and tvs on lake_8x8.
 route_seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
 size: 5
 beta: 0.5
@@ -39,7 +39,7 @@ tasks:
     methods:
       dqn: [independent, entropy, ddm, autoencoder, behaviour, covariance, tvs, dvd, p3s, qd]
       ppo: []  # it never reaches this goal
-    tested: [covariance, dvd, p3s, qd]
+    tested: [ddm, covariance, dvd, p3s, qd]
     changes: {}
     trial_seeds: [100, 101, 102, 103]
     trials:

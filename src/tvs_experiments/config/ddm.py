@@ -10,7 +10,7 @@ CONTROLS = ("independent", "entropy")
 DDM_METHODS = ("ddm", "autoencoder", "behaviour", "covariance")
 BASELINES = ("dvd", "p3s", "qd")
 METHODS = (*CONTROLS, *DDM_METHODS, "tvs", *BASELINES)
-ROUTE_TASK, ROUTE_METHODS = "lake_8x8", ("tvs", "ddm", *CONTROLS)
+ROUTE_TASK, ROUTE_METHODS = "lake_8x8", ("tvs", *CONTROLS)
 FIGURE_5_LAKES = (ROUTE_TASK, "lake_open")  # for DQN, and for PPO
 # The library declares these groups' keys, defaults and bounds.
 OPTIONS: dict[str, type] = {"dqn": DQN, "ppo": PPO, "td3": TD3, "encoder": Encoder}
