@@ -15,7 +15,7 @@ from tslearn.metrics import cdist_gak
 import temporal_vendi as tv
 
 SIGMA = 300.0
-ROUNDS = 4
+ROUNDS = 3
 
 Run = tuple[int, float, Callable[[], object]]  # episodes, band, and the call
 

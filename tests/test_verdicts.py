@@ -11,6 +11,7 @@ from support import ROOT
 
 from tvs_experiments.config.overrides import expand
 from tvs_experiments.ddm import claims as ddm
+from tvs_experiments.ddm.runs import batches
 from tvs_experiments.grid import claims as grid
 from tvs_experiments.point_maze import claims as point
 from tvs_experiments.point_maze.cost_claims import exponent
@@ -116,6 +117,8 @@ def point_claims(agrees, low=1.2, high=4.0):
 
 
 def ddm_runs(agrees, seeds=8):
+    """Of the populations that the target ddm trains, those with the first so many seeds."""
+
     def row(name, delay, learner, method, size, seed):
         ours, task = method in ("ddm", "covariance", "tvs"), SETTINGS.ddm.tasks[name]
         routes = (7 if name == "point_maze" else 3) if ours else 1 + (method == "dvd")
@@ -134,12 +137,10 @@ def ddm_runs(agrees, seeds=8):
         }
 
     return pd.DataFrame(
-        row(name, delay, learner, method, size, seed)
-        for name, task in SETTINGS.ddm.tasks.items()
-        if name in SETTINGS.ddm.run
-        for learner, methods in task.methods.items()
-        for method, delay, seed in product(methods, task.delays, range(seeds))
-        for size in [SETTINGS.ddm.size_of(name), *task.sizes * (method == "ddm")]
+        row(batch.task, batch.delay, batch.learner, batch.method, batch.size, seed)
+        for batch in batches(SETTINGS)
+        for seed in batch.seeds
+        if seed < seeds
     )
 
 
@@ -148,7 +149,7 @@ def judged(runs):
 
 
 def ddm_claims(agrees):
-    return judged(ddm_runs(agrees))
+    return judged(ddm_runs(agrees, 100))
 
 
 @pytest.mark.parametrize(
