@@ -145,7 +145,8 @@ def ddm_runs(agrees, seeds=8):
 
 
 def judged(runs):
-    return ddm.claims(runs, "lake_8x8", 5, 8, 0.5, SETTINGS.ddm.paper)
+    layouts = {name: task.layout for name, task in SETTINGS.ddm.tasks.items()}
+    return ddm.claims(runs, "lake_8x8", layouts, 5, 8, 0.5, SETTINGS.ddm.paper)
 
 
 def ddm_claims(agrees):

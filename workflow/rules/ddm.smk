@@ -301,6 +301,6 @@ rule ddm_claims_table:
         "results/logs/ddm_claims_table/{tables}.log",
     localrule: True
     params:
-        **settings("lake", "size", "maze_routes", "beta", "paper"),
+        **settings("lake", "size", "maze_routes", "beta", "paper", layouts="lakes"),
     script:
         "../scripts/ddm/claims.py"

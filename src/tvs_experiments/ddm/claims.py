@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.ndimage import label
 
 from tvs_experiments.config.ddm import BASELINES, FIGURE_5_LAKES
 from tvs_experiments.ddm.own_claims import all_routes, by_seed, own_claims
@@ -17,6 +19,7 @@ _UNKNOWN_BUDGET = "the appendix does not state the budget behind its counts"
 def claims(
     runs: pd.DataFrame,
     lake: str,
+    layouts: dict[str, str],
     size: int,
     maze_routes: int,
     beta: float,
@@ -30,7 +33,7 @@ def claims(
     drawn = plain[plain.task.isin([lake, *FIGURE_5_LAKES]) & (plain["size"] == size)]
     return verdicts.table(
         [
-            *figure_5(drawn, paper["fig5"]),
+            *figure_5(drawn, layouts, paper["fig5"]),
             *all_routes(usual[usual.task == lake], "ddm", "Fig. 5", 1, "claim"),
             *all_routes(usual[usual.task == lake], "covariance", "Fig. 5", 1, "variant"),
             *table_3(usual, paper["table3"]),
@@ -42,7 +45,15 @@ def claims(
     )
 
 
-def figure_5(runs: pd.DataFrame, paper: dict[str, dict[str, list[int]]]) -> list[Claim]:
+def has_several_routes(layout: str) -> bool:
+    """Routes differ by the side on which they pass a hole, so one must lie apart from the shore."""
+    holes = np.pad([[cell == "H" for cell in row] for row in layout.split()], 1, constant_values=1)
+    return bool(label(holes, np.ones((3, 3)))[1] > 1)
+
+
+def figure_5(
+    runs: pd.DataFrame, layouts: dict[str, str], paper: dict[str, dict[str, list[int]]]
+) -> list[Claim]:
     rows = []
     for learner, methods in paper.items():
         for method, (fewest, most) in methods.items():
@@ -52,7 +63,9 @@ def figure_5(runs: pd.DataFrame, paper: dict[str, dict[str, list[int]]]) -> list
                 holds = fewest <= own.routes.median() <= most
                 kind = "variant" if method == "ddm" else "claim"  # of all_routes_ddm
                 name = f"fig5_{method}_{learner}"
-                rows.append(tested(name, "Fig. 5", stated, own.routes, holds, test, kind))
+                row = tested(name, "Fig. 5", stated, own.routes, holds, test, kind)
+                can_fail = has_several_routes(layouts[own.task.iloc[0]])
+                rows.append(row if can_fail else not_comparable(row, "that lake has one route"))
     if len(own := runs[(runs.learner == "dqn") & (runs.method == "ddm")]):
         share = own.learners_at_goal / own["size"]
         rows.append(number("fig5_ddm_at_goal", "Fig. 5", 1, share, "share of policies at the goal"))
