@@ -114,3 +114,51 @@ def test_the_point_maze_s_sets():
     rows = (cells(f"{taken[name]:g}", f"{tvs:.2f}") for name, tvs in scores.items())
     assert_says("docs/replication.md", *rows)
     assert_says("README.md", *(f"{tvs:.2f}" for tvs in scores))
+
+
+def test_the_quasimetrics():
+    means = table("quasimetric").groupby("distance").mean()
+    fits = means[["spearman_visited", "scale_visited", "scale_across_walls_visited"]]
+    assert_says(
+        "docs/replication.md",
+        *(cells(*(f"{value:.2f}" for value in row)) for row in fits.values),
+        *(cells(listed(row)) for row in means[["tvs_low", "tvs_high"]].dropna().values),
+    )
+
+
+def test_the_populations():
+    runs, claims = table("ddm_return_tvs"), table("ddm_claims").set_index("id")
+    lake = runs.query(
+        "task == 'lake_8x8' and size == 5 and method not in ['autoencoder', 'behaviour']"
+    )
+    found = {m: f"{(own.routes >= 3).sum()} of {len(own)}" for m, own in lake.groupby("method")}
+    means = runs.groupby(["task", "method"])[["routes", "mean_return"]].mean()
+
+    def beside_controls(task, measure, form):
+        values = means[measure][task][["independent", "entropy", "tvs"]]
+        return cells(*(format(value, form) for value in values))
+
+    def p_value(name, digits):
+        return f"(p = {claims.p_value[name]:.{digits}f})"
+
+    point, routes = means.mean_return["point"], means.routes["point_maze"]
+    assert_says(
+        "docs/population.md",
+        tally(claims),
+        *(
+            cells(found[method], f"{own.goals.mean():,.0f}", f"{own.tvs.mean():.2f}")
+            for method, own in lake.groupby("method")
+        ),
+        *(beside_controls(task, "routes", ".2f") for task in ("point_maze", "swimmer")),
+        beside_controls("point_maze", "mean_return", ",.0f"),
+        beside_controls("swimmer", "mean_return", ".1f"),
+        f"{p_value('all_routes_tvs', 3)} and keeps {claims.ours['goals_kept_tvs']:.0%}",
+        f"{p_value('point_maze_routes_tvs', 3)}, at {claims.ours['point_maze_return_tvs']:.1%}",
+        *(p_value(f"all_routes_{method}", 2) for method in ("ddm", "covariance")),
+        p_value("tvs_beats_baselines_lake", 2),
+        p_value("ddm_beats_control_point_delay_10", 2),
+        f"is {point.ddm:.0f}, against {point.independent:.0f} for",
+    )
+    assert_says(
+        "README.md", f"find {routes.tvs:.2f} of", f"{routes.independent:.2f} for", found["tvs"]
+    )
