@@ -162,3 +162,18 @@ def test_the_populations():
     assert_says(
         "README.md", f"find {routes.tvs:.2f} of", f"{routes.independent:.2f} for", found["tvs"]
     )
+
+
+def test_the_speeds():
+    speed, command = (pd.read_csv(ROOT / f"benchmarks/results/{n}.csv") for n in ("speed", "command"))
+    ratios = speed.set_index(["dimensions", "run"]).times_tslearn
+    tabled, fused = ratios[2, "table of 830 states"], ratios[17, "Euclidean"]
+    assert_says("README.md", f"{tabled:.0f} times as fast", f"{fused:.0f} times on 17-dimensional")
+    assert_says(
+        "docs/performance.md",
+        *(f"**{ratio:.0f}**" for ratio in (tabled, fused)),
+        *(
+            cells(row.run, f"{row.seconds:.1f}", f"{row.times_loading:.0f}", row.peak_mb)
+            for row in command.itertuples()
+        ),
+    )
