@@ -165,7 +165,9 @@ def test_the_populations():
 
 
 def test_the_speeds():
-    speed, command = (pd.read_csv(ROOT / f"benchmarks/results/{n}.csv") for n in ("speed", "command"))
+    speed, command = (
+        pd.read_csv(ROOT / f"benchmarks/results/{n}.csv") for n in ("speed", "command")
+    )
     ratios = speed.set_index(["dimensions", "run"]).times_tslearn
     tabled, fused = ratios[2, "table of 830 states"], ratios[17, "Euclidean"]
     assert_says("README.md", f"{tabled:.0f} times as fast", f"{fused:.0f} times on 17-dimensional")
