@@ -179,3 +179,13 @@ def test_the_speeds():
             for row in command.itertuples()
         ),
     )
+
+
+def test_the_populations_ablations():
+    trained, _, penalised = table("ddm_ablations").itertuples()
+    assert_says(
+        "docs/population.md",
+        f"its loss is {trained.encoder_loss:.2f}",
+        f"the goals do not rise: {trained.goals:,.0f}",
+        f"and {penalised.learners_at_goal:.1f} under DDM",
+    )
