@@ -189,3 +189,13 @@ def test_the_populations_ablations():
         f"the goals do not rise: {trained.goals:,.0f}",
         f"and {penalised.learners_at_goal:.1f} under DDM",
     )
+
+
+def test_the_point_maze_s_ablations():
+    fits = table("quasimetric_ablations").groupby("distance").spearman_visited.mean()
+    counts = table("routes_clipped").groupby(["agent", "seed"]).episodes
+    assert_says(
+        "docs/replication.md",
+        f"{fits.ppo_and_random:.3f} with random motion alone, and {fits.ppo_reversed:.3f} with",
+        f"at least {(counts.max() / counts.sum()).min():.0%} of its successes",
+    )
