@@ -88,6 +88,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/coverage_rates.py
 	$(BIN)/python benchmarks/counting.py
+	$(BIN)/python benchmarks/ablation.py
 	$(BIN)/python benchmarks/study_statistics.py
 	$(BIN)/python benchmarks/curation.py
 	$(BIN)/python benchmarks/pixels.py

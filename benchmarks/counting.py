@@ -1,4 +1,4 @@
-"""How well the defaults count known behaviours, beside two peers.
+"""How well the defaults count known behaviours, beside three peers.
 
 python benchmarks/counting.py               on sets that it generates, and publishes the tables
 python benchmarks/counting.py FOLDER        on a folder of labelled npz files, and prints them
@@ -25,7 +25,7 @@ from vendi_score import vendi
 
 import temporal_vendi as tv
 
-SEED = 2028  # the defaults were developed on the sets of seeds 100 to 108 and 2027
+SEED = 2028  # the defaults were developed on the sets of seed 100
 COUNTS = (1, 2, 4, 8)
 DRAWS = 5
 TOLERANCE = 1.25  # a count within this factor of the truth is right
@@ -37,12 +37,11 @@ Row = dict[str, object]
 
 @dataclass(frozen=True)
 class Answer:
-    """A method gives groups, a score, or both. `routes` is the score with pace left out."""
+    """A method gives groups, a score, or both. `bounds` is the range of its count."""
 
     labels: np.ndarray | None = None
     score: float = np.nan
-    routes: float = np.nan
-    sure: bool | None = None
+    bounds: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Method:
     """alone: one set's answer. together: what ranks each of two sets."""
 
     alone: Callable[[Episodes], Answer]
-    together: Callable[[Episodes, Episodes], list[float]]
+    together: Callable[[Episodes, Episodes], list[float]] | None
 
 
 def ours(distance: str) -> Method:
@@ -58,9 +57,7 @@ def ours(distance: str) -> Method:
         result, labels = tv.score(episodes, distance), np.zeros(len(episodes), int)
         for number, mode in enumerate(result.modes):
             labels[mode.episodes] = number
-        routes = tv.score(episodes, result.distance, result.sigma, timing="ignore")
-        sure = not any("unsure" in warning for warning in result.warnings)
-        return Answer(labels, result.value, routes.value, sure)
+        return Answer(labels, result.value, result.behaviours_range)
 
     return Method(alone, lambda *sets: [r.value for r in tv.compare(sets, distance).sets])
 
@@ -83,12 +80,24 @@ def gak_scores(*sets: Episodes) -> list[float]:
     return [vendi.score_K(cdist_gak(part, sigma=sigma), q=2) for part in np.split(series, ends)]
 
 
-def hdbscan_labels(episodes: Episodes) -> np.ndarray:
+def hdbscan(measure: Callable[[Episodes], np.ndarray]) -> Method:
+    """`measure` gives the (N, N) gaps between episodes."""
+    return Method(
+        lambda episodes: Answer(hdbscan_labels(measure(episodes))),
+        lambda *sets: [effective(hdbscan_labels(measure(episodes))) for episodes in sets],
+    )
+
+
+def default_gaps(episodes: Episodes) -> np.ndarray:
+    logs = tv.log_gak(episodes)
+    return np.sqrt((np.add.outer(logs.diagonal(), logs.diagonal()) / 2 - logs).clip(0, 1e3))
+
+
+def hdbscan_labels(gaps: np.ndarray) -> np.ndarray:
     """Episodes left as noise join their nearest cluster, which can only help the count."""
-    gaps = cdist_dtw(resampled(episodes))
     labels = HDBSCAN(min(4, len(gaps)), metric="precomputed", copy=True).fit_predict(gaps)
     if (labels < 0).all():
-        return np.zeros(len(episodes), int)
+        return np.zeros(len(gaps), int)
     return labels[labels >= 0][gaps[:, labels >= 0].argmin(axis=1)]
 
 
@@ -98,12 +107,9 @@ def effective(labels: np.ndarray) -> float:
 
 METHODS = {
     "default": ours("auto"),
-    "graph distance": ours("graph"),
-    "tslearn GAK and Vendi": Method(lambda e: Answer(None, *gak_scores(e) * 2), gak_scores),
-    "DTW and HDBSCAN": Method(
-        lambda episodes: Answer(hdbscan_labels(episodes)),
-        lambda *sets: [effective(hdbscan_labels(episodes)) for episodes in sets],
-    ),
+    "tslearn GAK and Vendi": Method(lambda e: Answer(None, *gak_scores(e)), gak_scores),
+    "DTW and HDBSCAN": hdbscan(lambda episodes: cdist_dtw(resampled(episodes))),
+    "our kernel and HDBSCAN": hdbscan(default_gaps),
 }
 
 
@@ -116,52 +122,47 @@ def draw(labelled: Labelled, count: int, rng: np.random.Generator, size: int = 3
     return [episodes[k] for k in picks], labels[picks]
 
 
-def trials(labelled: Labelled, seed: int) -> Iterator[Row]:
+def trials(labelled: Labelled, seed: int, methods: dict[str, Method]) -> Iterator[Row]:
     rng, classes = np.random.default_rng(seed), len(np.unique(labelled[1]))
     for count in np.repeat([k for k in COUNTS if k <= classes], DRAWS).tolist():
         episodes, truth = draw(labelled, count, rng)
         fewer = draw(labelled, count // 2, rng, len(episodes))[0] if count > 1 else []
-        for name, method in METHODS.items():
+        for name, method in methods.items():
             answer = method.alone(episodes)
-            row: Row = {
-                "method": name,
-                "score_error": abs(np.log(answer.score / count)),
-                "route_error": abs(np.log(answer.routes / count)),
-            }
+            row: Row = {"method": name, "score_error": abs(np.log(answer.score / count))}
             if answer.labels is not None:
                 row["right"] = float(1 / TOLERANCE < effective(answer.labels) / count < TOLERANCE)
-            if answer.sure is not None:
-                row["sure"] = float(answer.sure)
-                row["right_if_sure" if answer.sure else "right_if_unsure"] = row["right"]
+            if answer.bounds is not None:
+                low, high = answer.bounds
+                row["covered"] = float(low / TOLERANCE < count < high * TOLERANCE)
+                row["width"] = np.log(high / low)
             if answer.labels is not None and count > 1:
                 row["ari"] = adjusted_rand_score(truth, answer.labels)
-            if len(fewer) >= 4:  # the fewest that `compare` takes
+            if method.together and len(fewer) >= 4:  # the fewest that `compare` takes
                 more, less = method.together(episodes, fewer)
                 row["ranked"] = float(more > less)
             yield row
 
 
 def means(rows: pd.DataFrame, *keys: str) -> list[Row]:
-    """Errors are factors from the true number. The route error covers the route sets alone."""
-    columns = ["right", "ari", "score_error", "route_error", "ranked"]
-    columns += ["sure", "right_if_sure", "right_if_unsure"]
+    """The score's error and the range's width are geometric means of factors."""
+    columns = ["right", "ari", "covered", "width", "ranked", "score_error"]
     groups = rows.reindex(columns=[*keys, *columns]).groupby(list(keys), sort=False)
     table = groups[columns].mean().assign(draws=groups.size())
-    table[["score_error", "route_error"]] = np.exp(table[["score_error", "route_error"]])
+    table[["score_error", "width"]] = np.exp(table[["score_error", "width"]])
     return table.reset_index().to_dict("records")
 
 
-def measure(sets: dict[str, Labelled], seed: int) -> pd.DataFrame:
-    rows = pd.DataFrame(
-        {"set": name, **row} for name, labelled in sets.items() for row in trials(labelled, seed)
+def measure(sets: dict[str, Labelled], seed: int, methods: dict[str, Method]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"set": name, **row} for name, own in sets.items() for row in trials(own, seed, methods)
     )
-    rows.loc[rows["set"].str.startswith("cyclic"), "route_error"] = np.nan
-    return rows
 
 
-def main() -> None:
+def command_line(description: str | None) -> tuple[dict[str, Labelled], int, Callable[..., None]]:
+    """The sets, the seed, and what to do with a table: only those of the default run are kept."""
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--seed", type=int, default=SEED)
@@ -175,9 +176,14 @@ def main() -> None:
             parser.error(str(error))
         if not sets:
             parser.error(f"there is no npz file in {arguments.folder}")
+    is_default = arguments.folder is None and arguments.seed == SEED
+    return sets, arguments.seed, publish if is_default else show
+
+
+def main() -> None:
+    sets, seed, output = command_line(__doc__)
     warnings.filterwarnings("ignore", module="tslearn")
-    rows = measure(sets, arguments.seed)
-    output = publish if arguments.folder is None and arguments.seed == SEED else show
+    rows = measure(sets, seed, METHODS)
     output("counting_by_set", means(rows, "set", "method"))
     output("counting", means(rows, "method"))
 

@@ -44,7 +44,8 @@ IMPORTS = {module: set(imported(tree)) for module, tree in TREES.items()}
         (r"(?!tvs_experiments\.(config\.overrides|study\.setup)).*", r"hydra|omegaconf"),
         (r"temporal_vendi.*", r"tvs_experiments"),
         (r"temporal_vendi\.core.*", r"temporal_vendi\.(?!core)\w+"),
-        (r"temporal_vendi\.analysis\.modes.*", r"temporal_vendi\.distances"),
+        (r"temporal_vendi\.distances.*", r"temporal_vendi\.(modes|gak|metric|analysis)"),
+        (r"temporal_vendi\.modes.*", r"temporal_vendi\.(gak|metric|analysis)"),
     ],
 )
 def test_imports_go_one_way(modules, forbidden):

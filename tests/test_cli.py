@@ -21,14 +21,16 @@ def test_score_agrees_with_the_library(tvs):
 
 def test_a_saved_distance_is_reused_with_its_sigma(tvs):
     first = tvs("score", EXAMPLE, "--sigma", 99, "--save-distance", "d.npz", "--json")
-    assert tvs("score", EXAMPLE, "--distance", "d.npz", "--json") == first
+    second = tvs("score", EXAMPLE, "--distance", "d.npz", "--json")
+    assert [own.pop("recipe")["distance"] for own in (first, second)] == ["auto", "AutoDistance"]
+    assert second == first
 
 
 def test_it_says_when_pace_drives_the_score(tvs):
     rng = np.random.default_rng(0)
     np.savez("paces.npz", *(route(0, rng.integers(30, 61), rng) for _ in range(32)))
-    assert "pace drives" in tvs("score", "paces.npz")
-    assert "pace drives" not in tvs("score", EXAMPLE)
+    assert "pace drives" in tvs("score", "paces.npz", "--timing", "keep")
+    assert "pace drives" not in tvs("score", "paces.npz")
 
 
 def test_it_leads_with_the_behaviours_and_the_score(tvs):
@@ -43,7 +45,7 @@ def test_python_gets_the_warnings_of_the_command(tvs):
     paces[3][9, 1] = 1e4
     np.savez("paces.npz", *paces)
     printed = tvs("score", "paces.npz", "--json")["warnings"]
-    assert len(printed) == 3  # from reading, from the distance and about pace
+    assert len(printed) == 2  # from reading, and of the episode that was left out
     assert tv.score(tv.load("paces.npz")).warnings == printed
     assert tv.compare([tv.load("paces.npz"), routes(2)]).sets[0].warnings == printed
 

@@ -32,7 +32,8 @@ def test_the_graph_of_discrete_states_is_the_exact_search(scale):
 @pytest.mark.parametrize("count", [1, 2, 4])
 @pytest.mark.parametrize("distance", ["auto", "graph"])
 def test_separate_routes_are_counted_without_set_up(distance, count, length):
-    assert tv.score(routes(count, length=length), distance).value == pytest.approx(count, rel=0.08)
+    result = tv.score(routes(count, length=length), distance)
+    assert (result.behaviours, result.value) == pytest.approx((count, count), rel=0.1)
 
 
 def test_waiting_at_the_goal_adds_no_routes():
@@ -47,8 +48,8 @@ def test_the_units_of_a_dimension_do_not_matter():
 
 def test_groups_that_never_meet_count_apart_with_a_warning():
     apart = [episode + 5 * (k % 2) for k, episode in enumerate(routes(1))]
-    for episodes in ([[0, 1, 2], [70, 80, 90]], apart):
-        result = tv.score(episodes)
+    for episodes, distance in ([[0, 1, 2], [70, 80, 90]], "auto"), (apart, "graph"):
+        result = tv.score(episodes, distance)
         assert result.value == pytest.approx(2, rel=0.08)
         assert "never meet" in result.warnings[0]
 

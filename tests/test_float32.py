@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import gaits
 from test_gak import quasimetric
 
 import temporal_vendi as tv
@@ -49,6 +50,11 @@ def walks(count, length, seed=0):
 def test_walks(single_pairs, path, length, sigma, band):
     assert error(walks(19, length), "euclidean", sigma, band) < 1e-5
     assert sum(single_pairs) > 0 or band == 0.03
+
+
+def test_the_default_s_windows(single_pairs, path):
+    assert error(gaits([8, 12, 20, -20], np.random.default_rng(0), 19), "auto", None) < 1e-5
+    assert sum(single_pairs) == 19 * 18 / 2
 
 
 def test_a_quasimetric(single_pairs, path):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import ROOT, line_table, plain_log_gak
 
 import temporal_vendi as tv
+from temporal_vendi.distances.euclidean import SquaredDistance
 from temporal_vendi.gak import blocks, engine
 
 DEVICE = os.environ.get("TVS_TEST_DEVICE", "cpu")
@@ -90,7 +91,7 @@ def quasimetric(width):
 
 @pytest.mark.parametrize("band", [None, 0.0, 0.3])
 @pytest.mark.parametrize("sigma", [1e-3, 30.0])
-@pytest.mark.parametrize("distance", ["euclidean", straight, quasimetric(5)])
+@pytest.mark.parametrize("distance", ["euclidean", SquaredDistance(), straight, quasimetric(5)])
 def test_every_path_without_a_table_matches_the_plain_recursion(monkeypatch, distance, sigma, band):
     rng = np.random.default_rng(2)
     lengths = rng.integers(5, 12, 19 if DEVICE == "cpu" else 4)
@@ -98,6 +99,7 @@ def test_every_path_without_a_table_matches_the_plain_recursion(monkeypatch, dis
     ids = np.split(np.arange(len(states)), lengths.cumsum()[:-1])
     is_learned = isinstance(distance, tv.Quasimetric)  # whose own table is in float32
     table = distance.pairwise(states, states) if is_learned else straight(states, states)
+    table **= 2 if isinstance(distance, SquaredDistance) else 1
     expected = [[plain_log_gak(x, y, table.astype(float), sigma, band) for y in ids] for x in ids]
     monkeypatch.setattr(blocks, "_SMALL_TABLE_STATES", 0)
     monkeypatch.setitem(engine._CALLED_TILES, DEVICE, ((7, 60), (9, 100)))

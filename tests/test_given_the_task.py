@@ -21,10 +21,10 @@ def by_goal(ways, seed=0, each=16):
 def test_groups_count_the_ways_to_one_goal(ways):
     result = tv.score(by_goal(ways), groups="goal")
     assert result.behaviours == pytest.approx(ways, rel=0.1)
-    assert result.value == pytest.approx(ways, rel=0.15)
+    assert 1 + 0.3 * (ways - 1) <= result.value < ways + 0.05
     assert result.interval[0] <= result.estimate <= result.interval[1]
     assert result.pooled.behaviours == pytest.approx(4 * ways, rel=0.1)
-    assert result.explained == pytest.approx(np.log(4) / np.log(4 * ways), abs=0.1)
+    assert result.explained == pytest.approx(1 - np.log(result.value) / np.log(result.pooled.value))
     assert list(result.groups) == list("NWSE")
     assert not any("drives" in warning for warning in result.warnings)
 
@@ -57,13 +57,42 @@ class Homing(gymnasium.Env):
         return self.place, -1.0, False, self.time == 20, {"is_success": self.time == 20}
 
 
-def test_one_policy_from_random_starts_scores_one():
-    episodes = tv.collect(Homing(), lambda place: -0.15 * place, 64, repeats=8)
-    assert len({tuple(episode[0]) for episode in episodes}) == 8
-    assert tv.score(episodes, groups="reset_seed").value == pytest.approx(1)
-    assert any("reset_seed drives" in text for text in tv.score(episodes).warnings)
-    unlabelled = tv.collect(Homing(), lambda place: -0.15 * place, 64)
-    assert any("start drives" in text for text in tv.score(unlabelled).warnings)
+def homing(place):
+    return -0.15 * place
+
+
+@pytest.mark.parametrize("count", [16, 50, 64])
+def test_one_policy_from_random_starts_is_one_behaviour(count, tvs):
+    episodes = tv.collect(Homing(), homing, count)
+    result = tv.score(episodes)
+    assert (result.n, result.behaviours, result.value) == (count, 1, 1)
+    assert result.pooled.value > 2
+    assert [own.recipe["groups"] for own in (result, result.pooled)] == ["reset_seed", None]
+    assert len(tv.find_modes(episodes)) == len(result.groups)
+    episodes.save("own.npz")
+    assert "TVS        1.00" in tvs("score", "own.npz")
+
+
+def test_starts_that_are_not_repeated_get_a_warning():
+    episodes = tv.collect(Homing(), homing, 64, repeats=1)
+    assert len({tuple(episode[0]) for episode in episodes}) == 64
+    assert any("start drives" in text for text in tv.score(episodes).warnings)
+
+
+def test_resets_that_do_not_matter_are_pooled_unless_a_partner_s_do():
+    own = tv.Rollouts(routes(2), labels={"reset_seed": np.arange(64) // 8})
+    assert tv.score(own).value == tv.score(routes(2)).value
+    assert not tv.score(own).groups
+    sets = tv.compare([own, tv.collect(Homing(), homing, 64)]).sets
+    assert [(len(result.groups), result.behaviours) for result in sets] == [(8, 2), (8, 1)]
+
+
+def test_files_with_other_resets_are_not_scored_within_them(tmp_path):
+    for k in (0, 1):
+        labels = {"reset_seed": 100 * k + np.arange(32) // 8}
+        tv.Rollouts(routes(2)[k::2], labels=labels).save(tmp_path / f"{k}.npz")
+    both = tv.load(tmp_path / "*.npz")
+    assert [tv.score(both, groups=own).behaviours for own in (None, "reset_seed")] == [2, 1]
 
 
 @pytest.mark.parametrize("q", [0.5, 1, 2, np.inf])

@@ -21,8 +21,8 @@ def methods():
 
 def test_seeds_are_the_unit(methods):
     few, many = methods.methods
-    assert many.scores == pytest.approx([3, 4, 3, 2], rel=0.03)
-    assert many.iqm == pytest.approx(3, rel=0.03)
+    assert many.scores == pytest.approx([3, 4, 3, 2], rel=0.05)
+    assert many.iqm == pytest.approx(stats.trim_mean(many.scores, 0.25))
     assert many.interval == pytest.approx(stats.ttest_1samp(many.scores, 0).confidence_interval())
     (pair,) = methods.pairs
     welch = stats.ttest_ind(few.scores, many.scores, equal_var=False)

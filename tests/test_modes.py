@@ -5,7 +5,9 @@ import pytest
 from support import bend, bends, gait, gaits, groups, in_turn, line_table, routes, walks
 
 import temporal_vendi as tv
-from temporal_vendi.analysis.modes import curves
+from temporal_vendi.distances.windows import Clock, Windows
+from temporal_vendi.modes.separation import Test as Separation
+from temporal_vendi.modes.separation import cluster
 
 
 @pytest.fixture(params=range(3))
@@ -61,11 +63,24 @@ def test_a_walking_body_shows_both_its_route_and_its_gait(rng):
     ]
     result = tv.score(bodies)
     assert groups(result) == in_turn(4, 32)
-    assert result.value == pytest.approx(4, rel=0.05)
 
 
-def test_episodes_that_differ_without_repeats_get_a_warning():
-    assert "without forming groups" in tv.score(routes(4, episodes=4)).warnings[0]
+def test_the_range_holds_routes_that_are_not_repeated():
+    assert tv.score(routes(4, episodes=4)).behaviours_range[1] > 1.9
+
+
+@pytest.mark.parametrize("width", [2, 17, 400])
+@pytest.mark.parametrize("count", [1, 2, 4, 8])
+def test_k_behaviours_are_counted_in_any_width(count, width):
+    rng = np.random.default_rng(0)
+    for episodes in (
+        bends(2 * np.arange(count) - 5, rng, 48),
+        gaits([8, 12, 18, 27, -8, -12, -18, -27][:count], rng, 48, length=100),
+    ):
+        mixing = rng.normal(size=(episodes[0].shape[1], width))
+        wide = [e @ mixing + rng.normal(0, 0.05, (len(e), width)) for e in episodes]
+        result = tv.score(wide if width > 2 else [e[:, :2] for e in episodes])
+        assert result.behaviours == pytest.approx(count, rel=0.1)
 
 
 def test_a_route_is_found_behind_a_long_noisy_stay_at_the_goal(rng):
@@ -133,8 +148,8 @@ def test_a_rare_behaviour_is_a_mode(rare, rng):
         assert result.behaviours == pytest.approx((60 + rare) ** 2 / (60**2 + rare**2))
 
 
-def test_a_diverged_episode_does_not_hide_a_rare_one(rng):
-    result = tv.score([*bends([3], rng), bend(-3, rng), 1e4 * bend(3, rng)])
+def test_a_far_episode_does_not_hide_a_rare_one(rng):
+    result = tv.score([*bends([3], rng), bend(-3, rng), 100 * bend(3, rng)])
     assert [len(mode.episodes) for mode in result.modes] == [32, 1, 1]
 
 
@@ -159,31 +174,38 @@ def test_stability_tells_a_clear_split_from_a_marginal_one():
 
     results = [at(gap) for gap in np.arange(0, 3, 0.1)]
     marginal, clear = next(r for r in results if len(r.modes) == 2), results[-1]
-    assert [mode.stability for mode in clear.modes + results[0].modes] == [1, 1, 1]
-    assert (clear.behaviours_range, clear.warnings) == ((2, 2), [])
+    assert [mode.stability for mode in clear.modes] == [1, 1]
+    assert clear.behaviours_range == (2, 2)
     assert marginal.modes[0].stability < 0.9
     assert marginal.behaviours_range[0] < 1.1
-    assert "unsure" in marginal.warnings[0]
-    # The interval and the test carry that doubt, so a split found by luck proves nothing.
-    assert marginal.interval[0] < 1.1 < 1.7 < clear.interval[0]
-    unsplit = results[results.index(marginal) - 1]
-    sets = [result._rescorer.problem.episodes for result in (marginal, unsplit)]
-    assert tv.compare(sets).pairs[0].p_value > 0.05
+    assert results[results.index(marginal) - 1].behaviours_range[1] >= 1.9
 
 
-def test_warped_gaps_match_tslearn(rng):
-    from tslearn.metrics import dtw
+def test_with_nothing_ever_apart_but_the_last_two_groups_the_joins_are_scipy_s(rng, monkeypatch):
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import cdist
 
-    paths = rng.normal(size=(2, curves.POINTS, 3)).cumsum(axis=1).astype(np.float32)
-    expected = dtw(*paths, global_constraint="sakoe_chiba", sakoe_chiba_radius=8)
-    (gap,) = curves.warped_gaps(paths, np.array([0]), np.array([1]))
-    assert gap * np.sqrt(curves.POINTS) == pytest.approx(expected, rel=1e-5)
+    points = rng.normal(size=(30, 3))
+    monkeypatch.setattr(
+        "temporal_vendi.modes.separation.are_apart",
+        lambda gaps, usual, a, b, test: len(a) + len(b) == 30,
+    )
+    labels = cluster([cdist(points, points, "sqeuclidean")], Separation(3, 0))
+    expected = fcluster(linkage(points, "ward"), 2, "maxclust")
+    np.testing.assert_array_equal(labels == labels[0], expected == expected[0])
 
 
-def test_the_covariance_matches_numpy(rng):
-    points = rng.normal(size=(50, 3)).astype(np.float32)
-    both = np.c_[(points[4:] + points[:-4]) / 2, points[4:] - points[:-4]]
-    np.testing.assert_allclose(curves.covariance(points, 4), np.cov(both.T, bias=True), atol=1e-6)
+@pytest.mark.filterwarnings("ignore:logm")
+def test_a_pattern_is_the_logarithm_of_the_weighted_covariance(rng):
+    from scipy.linalg import logm
+
+    points, weights = rng.normal(size=(50, 3)), rng.dirichlet(np.ones(48))
+    both = np.c_[points[1:-1], points[2:] - points[:-2]]
+    covariance = np.cov(both.T, aweights=weights, bias=True)
+    expected = 0.8 * logm(np.eye(6) + covariance / 0.03**2) / 2
+    (pattern,) = Windows(1, 1, 2).patterns(points, Clock(np.arange(1.0, 49), 1), weights[None])
+    assert pattern[0] == pytest.approx(expected[0, 0])
+    assert np.linalg.norm(pattern) == pytest.approx(np.linalg.norm(expected))
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -17,10 +17,14 @@ from tvs_experiments.config.overrides import expand
 from tvs_experiments.pipeline import store
 
 RELEASE = ROOT / "tests/data/released/8a02f3d"
+DEFAULTS = ROOT / "tests/data/released/60559ee"
 EXPECTED, SIGNATURES, PIPELINE = (
     json.loads((RELEASE / f"{name}.json").read_text())
     for name in ("expected", "signatures", "pipeline")
 )
+
+
+SIGNATURES |= json.loads((DEFAULTS / "signatures.json").read_text())
 
 
 @pytest.mark.parametrize("name", SIGNATURES)
@@ -52,6 +56,17 @@ def test_a_released_distance_gives_the_score_that_it_gave(name):
     result = tv.score(tv.load(RELEASE / "episodes.npz"), tv.load_distance(RELEASE / f"{name}.npz"))
     assert result.value == pytest.approx(EXPECTED["scores"][name], rel=1e-6)
     assert result.behaviours == 2
+
+
+@pytest.mark.parametrize("name", ["auto", "auto_ids", "auto_strings", "auto_frames"])
+def test_a_released_default_distance_opens_and_finds_its_modes(name):
+    expected = json.loads((DEFAULTS / "expected.json").read_text())["behaviours"][name]
+    distance = tv.load_distance(DEFAULTS / f"{name}.npz")
+    episodes = tv.load(DEFAULTS / f"{name.replace('auto', 'episodes')}.npz")
+    result, fresh = tv.score(episodes, distance), tv.score(episodes)
+    assert result.behaviours == pytest.approx(expected)
+    assert result.sigma == pytest.approx(fresh.sigma)
+    assert result.value == pytest.approx(fresh.value, rel=0.15)
 
 
 def test_a_released_population_acts_as_it_did():

@@ -73,7 +73,7 @@ def test_order_of_episodes_and_threads_change_nothing(seed):
         ([[0, 1]], {"distance": np.zeros((2, 3))}, "square"),
         ([[0, 1]], {"distance": -TABLE}, r"negative value.* at \[0, 1\]"),
         ([[0, 1]], {"distance": lambda a, b: a, "sigma": 1}, "every pair"),
-        ([[0, 0], [1, 1]], {}, "set sigma"),
+        ([[0, 0], [1, 1]], {"distance": "graph"}, "set sigma"),
         ([np.zeros(limits.MAX_LENGTH + 1)], {}, "over the limit"),
         ([np.arange(20_000)], {}, "20,000 different states exceed"),
     ],
@@ -116,9 +116,9 @@ def test_an_agent_that_never_moves_does_one_thing():
 def test_ignoring_timing_ranks_routes_above_paces():
     rng = np.random.default_rng(0)
     paces = [route(0, rng.integers(30, 61), rng) for _ in range(64)]
-    assert tv.score(paces).value > tv.score(routes(2)).value
-    assert tv.score(paces, timing="ignore").value == pytest.approx(1, abs=0.2)
-    assert tv.score(routes(2), timing="ignore").value == pytest.approx(2, abs=0.2)
+    assert tv.score(paces, timing="keep").value > tv.score(routes(2), timing="keep").value
+    assert tv.score(paces).value == pytest.approx(1, abs=0.05)
+    assert tv.score(routes(2)).value == pytest.approx(2, abs=0.05)
 
 
 def test_ignoring_timing_removes_pauses_exactly():

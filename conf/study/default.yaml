@@ -15,5 +15,5 @@ episodes: 32  # rolled out for each checkpoint
 deterministic: false
 key: null  # the entry of a dict observation to take as state
 dims: null  # the dimensions of the state to keep
-distance: auto  # or graph, euclidean, quasimetric
-timing: keep  # ignore compares routes at any pace
+distance: auto  # or paper, graph, euclidean, quasimetric
+timing: null  # keep counts pace, and ignore does not; null is ignore for auto alone

@@ -4,7 +4,6 @@ from . import steps as steps
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import Pair as Pair
 from .analysis.comparison import compare as compare
-from .analysis.modes import Mode as Mode
 from .analysis.seeds import Method as Method
 from .analysis.seeds import MethodComparison as MethodComparison
 from .analysis.seeds import MethodPair as MethodPair
@@ -24,7 +23,11 @@ from .io.rollouts import Rollouts as Rollouts
 from .metric.calibration import Calibration as Calibration
 from .metric.calibration import calibrate as calibrate
 from .metric.result import Result as Result
+from .metric.scoring import find_modes as find_modes
 from .metric.scoring import log_gak as log_gak
 from .metric.scoring import score as score
 from .metric.spectrum import vendi as vendi
+from .modes.grouping import Mode as Mode
 from .reporting.page import write_report as write_report
+
+__version__: str

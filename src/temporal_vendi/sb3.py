@@ -10,7 +10,6 @@ import numpy as np
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.episodes import as_episodes
 from temporal_vendi.core.extras import require
-from temporal_vendi.distances.auto import AutoDistance
 from temporal_vendi.distances.graph import GraphDistance, extended
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.io.collecting import check_counts, collect
@@ -38,13 +37,13 @@ class TVSCallback(BaseCallback):
 
     Args:
         env: The environment to roll out on, apart from the one that trains and wrapped like it.
-        distance: "auto" counts behaviours, however far the agent gets at each checkpoint. A table,
+        distance: "auto" is fitted at each evaluation, however far the agent gets there. A table,
             a fitted distance or "euclidean" measures in fixed units, and a graph grows when new
             states are visited. By default it is "auto", or "euclidean" if sigma is given.
         sigma: When left out, it is calibrated at the first evaluation and then kept.
         every: The timesteps between evaluations.
         episodes: The episodes in an evaluation.
-        repeats: As in `collect`. The score is then that within a reset seed.
+        repeats: As in `collect`. Given more than 1, the score is always that within a reset.
         key: As in `collect`.
         dims: As in `collect`.
         seed: For the rollouts and the score.
@@ -62,7 +61,7 @@ class TVSCallback(BaseCallback):
         *,
         every: int = 10_000,
         episodes: int = 64,
-        repeats: int = 1,
+        repeats: int | None = None,
         key: str | None = None,
         dims: Sequence[int] | None = None,
         seed: int = 0,
@@ -81,7 +80,7 @@ class TVSCallback(BaseCallback):
         self.env, self.distance, self.sigma, self.every = env, distance, sigma, every
         self._collecting: dict[str, Any] = {"repeats": repeats, "key": key, "dims": dims}
         self._episodes, self._seed = episodes, seed
-        self._options: dict[str, Any] = {"groups": "reset_seed"} if repeats > 1 else {}
+        self._options: dict[str, Any] = {"groups": "reset_seed"} if (repeats or 1) > 1 else {}
         self._options |= options
         self.history: list[tuple[int, Result]] = []
 
@@ -111,7 +110,7 @@ class TVSCallback(BaseCallback):
                 "NormalizeObservation must wrap both the environment that trains and that of "
                 "TVSCallback, or neither"
             )
-        rollouts = self._collect(max(2, self._collecting["repeats"]))
+        rollouts = self._collect(max(2, self._collecting["repeats"] or 1))
         # An agent that has yet to learn may have no episode that passes a filter.
         options = {k: v for k, v in self._options.items() if k not in _FILTERS}
         score(
@@ -143,7 +142,7 @@ class TVSCallback(BaseCallback):
         except ValueError as error:  # such as no success yet, which must not end the training
             warn(f"no TVS at timestep {self.num_timesteps}: {error}", stacklevel=2)
         else:
-            if not isinstance(result.distance, AutoDistance):  # its sigma is always the same
+            if result.recipe["distance"] != "auto":  # which is fitted anew, with its sigma
                 self.sigma = result.sigma
             self.history.append((self.num_timesteps, result))
             self.logger.record("eval/tvs", result.value)

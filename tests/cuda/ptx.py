@@ -16,6 +16,7 @@ from temporal_vendi.gak import cuda as kernels
         ("EUCLIDEAN", "f8"),
         ("EUCLIDEAN", "f4"),
         ("EUCLIDEAN", "i8"),
+        ("SQUARED", "f4"),
         ("INTERVAL", "f4"),
     ],
 )

@@ -16,7 +16,7 @@ from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
 from temporal_vendi.metric.diagnosis import SIGMA_FACTORS
 from temporal_vendi.metric.problem import Problem, prepare_problems
 from temporal_vendi.metric.result import Result, finite_or_none
-from temporal_vendi.metric.scoring import checked_runtime, solve
+from temporal_vendi.metric.scoring import checked_runtime, solve, within_resets
 from temporal_vendi.metric.subject import Choice, Encoder, Subject, subjects
 from temporal_vendi.reporting.tables import Row, Tables
 
@@ -102,7 +102,7 @@ def compare(
     min_return: float | None = None,
     include: str | Sequence[str] = (),
     encoder: Encoder | None = None,
-    timing: str = "keep",
+    timing: str | None = None,
     method: str = "auto",
     seed: int = 0,
     device: str = "cpu",
@@ -148,7 +148,7 @@ def compare(
     results = {name: solve(p, q, method, runtime) for name, p in zip(parts, problems, strict=True)}
 
     names = list(combinations(results, 2))
-    p_values = [p_value(results[a]._overlap, results[b]._overlap) for a, b in names]
+    p_values = [p_value(results[a]._outcome.overlap, results[b]._outcome.overlap) for a, b in names]
     pairs = [
         Pair(a, b, results[a].estimate - results[b].estimate, p, adjusted)
         for (a, b), p, adjusted in zip(names, p_values, holm(p_values), strict=True)
@@ -184,7 +184,7 @@ def shared_problems(
             encode_episodes(part.episodes, resolve_distance(distance, part.episodes, 0))
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
-    return prepare_problems(list(parts.values()), distance, *settings)
+    return within_resets(prepare_problems(list(parts.values()), distance, *settings), settings[-1])
 
 
 def _reversal(pair: Pair, sigmas: np.ndarray, a: list[Overlap], b: list[Overlap]) -> str | None:

@@ -14,7 +14,7 @@ from temporal_vendi.analysis.statistics import holm, student_quantile
 from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.io.rollouts import Rollouts
-from temporal_vendi.metric.result import Result, for_json
+from temporal_vendi.metric.result import Result, for_json, json_order
 from temporal_vendi.metric.scoring import checked_runtime, solve
 from temporal_vendi.metric.subject import Choice, Encoder, subjects
 from temporal_vendi.reporting.tables import Row, Tables
@@ -135,7 +135,9 @@ class MethodComparison(Tables):
     def to_dict(self) -> dict[str, Any]:
         """The `methods`, `seeds`, `pairs` and `warnings` as plain values for strict JSON."""
         tables = {name: list(map(for_json, rows())) for name, rows in self._tables().items()}
-        return tables | {"sigma": self.methods[0].runs[0].sigma, "warnings": self.warnings}
+        one = self.methods[0].runs[0]
+        recipe = one.recipe | {"q": json_order(one.q)}
+        return tables | {"sigma": one.sigma, "recipe": recipe, "warnings": self.warnings}
 
     def _tables(self) -> dict[str, Callable[[], list[Row]]]:
         return {
@@ -162,7 +164,7 @@ def compare_methods(
     min_return: float | None = None,
     include: str | Sequence[str] = (),
     encoder: Encoder | None = None,
-    timing: str = "keep",
+    timing: str | None = None,
     method: str = "auto",
     seed: int = 0,
     device: str = "cpu",

@@ -33,7 +33,7 @@ def select(
     min_return: float | None = None,
     include: str | Sequence[str] = (),
     encoder: Encoder | None = None,
-    timing: str = "keep",
+    timing: str | None = None,
     seed: int = 0,
     **runtime: Any,
 ) -> np.ndarray:

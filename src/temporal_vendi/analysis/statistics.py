@@ -18,19 +18,17 @@ _SHOWS_VARIANCE = 6  # episodes
 
 @dataclass(frozen=True)
 class Overlap:
-    """An estimate of theta from `n` episodes, and its variance. Unequal weights make `n` smaller.
-
-    doubt: the factors by which the score could be lower and higher, had other modes been found.
-    """
+    """Theta as `n` episodes estimate it, and its variance. Unequal weights make `n` smaller."""
 
     n: int
     mean: float
     variance: float
-    doubt: tuple[float, float] = (1.0, 1.0)
 
     @property
     def estimate(self) -> float:
-        return _score(self.mean)
+        """Pairs cannot resolve a theta below one in their number, so it is held at Chao's bound."""
+        score = _score(self.mean)
+        return min(score, self.n * (self.n + 1) / 2) if math.isfinite(score) else score
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -40,7 +38,7 @@ class Overlap:
         # A rare behaviour that no episode showed leaves no trace in the variance.
         low = min(self.mean - reach, self.mean * max(0, 1 - _UNSEEN / self.n) ** 2)
         high = max(self.mean + reach, 2 * _UNSEEN / (self.n * (self.n - 1)))
-        return _score(high / self.doubt[0]), _score(low / self.doubt[1])
+        return _score(high), _score(low)
 
     @property
     def advice(self) -> str:
@@ -113,7 +111,7 @@ def p_value(a: Overlap, b: Overlap) -> float:
     """Two-sided, for equal theta in two independent sets. They need not take the same routes."""
     from scipy.special import stdtr
 
-    variance = sum(s.variance + _unseen_variance(s) + _doubt_variance(s) for s in (a, b))
+    variance = sum(s.variance + _unseen_variance(s) for s in (a, b))
     if variance == 0:
         return 1.0
     return float(2 * stdtr(min(a.n, b.n) - 1, -abs(a.mean - b.mean) / math.sqrt(variance)))
@@ -122,11 +120,6 @@ def p_value(a: Overlap, b: Overlap) -> float:
 def _unseen_variance(sample: Overlap) -> float:
     """One more episode of a new kind would move theta by 2 theta / n."""
     return (2 * sample.mean / sample.n) ** 2
-
-
-def _doubt_variance(sample: Overlap) -> float:
-    """The farther end of the doubt counts as two standard deviations."""
-    return (max(abs(sample.mean / factor - sample.mean) for factor in sample.doubt) / 2) ** 2
 
 
 def student_quantile(freedom: int) -> float:

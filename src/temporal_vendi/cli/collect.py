@@ -26,7 +26,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--env", required=True, metavar="ID", help="a Gymnasium id, or MODULE:ID")
     add("-o", "--output", required=True, metavar="OUT.npz")
     add("--episodes", type=int, default=128, help="in all (default: 128)")
-    add("--repeats", type=int, default=1, metavar="K", help="the episodes that share a reset seed")
+    add("--repeats", type=int, metavar="K", help="episodes a reset (default: the root of all)")
     add("--deterministic", action="store_true", help="take the most likely action")
     add("--seed", type=int, default=0)
     add("--key", metavar="NAME", help="the entry of a dict observation to take as state")

@@ -63,12 +63,12 @@ def declare_metric(options: argparse.ArgumentParser) -> tuple[Any, Any]:
         "--distance",
         default="auto",
         metavar="NAME|FILE",
-        help="auto (default), graph, euclidean, quasimetric, a saved distance, or a .npy table",
+        help="auto (default), paper, graph, euclidean, quasimetric, a saved one, or a .npy table",
     )
     add("--sigma", type=float, help="the bandwidth (default: calibrated)")
     add("--band", type=band, default=0.2, metavar="X|none", help="the band (default: 0.2)")
     add("--include", type=names, default=[], metavar="actions,rewards", help="as part of the state")
-    add("--timing", choices=TIMINGS, default="keep", help="ignore compares routes at any pace")
+    add("--timing", choices=TIMINGS, help="whether pace counts (default: ignore only for auto)")
     add("--seed", type=int, default=0)
     add("--by-position", action="store_true", help="match columns whatever their names are")
 

@@ -52,7 +52,12 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         episodes.take(picks).save(arguments.output)
     if arguments.json:
-        document = {"episodes": picks, "modes": modes[picks].tolist(), "warnings": result.warnings}
+        document: dict[str, object] = {
+            "episodes": picks,
+            "modes": modes[picks].tolist(),
+            "warnings": result.warnings,
+        }
+        document["recipe"] = result.recipe
         print(json.dumps(document | {"novelty": list(map(finite_or_none, result.novelty))}))
         return
     print("episode\tmode\tnovelty")

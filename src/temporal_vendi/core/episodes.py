@@ -55,17 +55,18 @@ class Episodes:
         numbers = None if self.numbers is None else self.numbers[chosen]
         return replace(self, states=packed.states, offsets=packed.offsets, numbers=numbers)
 
-    def span(self, span: slice) -> Episodes:
-        """Consecutive episodes, without a copy of their states."""
-        offsets = self.offsets[span.start : span.stop + 1]
-        return Episodes(self.states[offsets[0] : offsets[-1]], offsets - offsets[0])
-
     def with_states(self, states: np.ndarray) -> Episodes:
         return Episodes(states, self.offsets, numbers=self.numbers)
 
     def heads(self) -> Episodes:
         """Each episode cut to its first state."""
         return Episodes(self.states[self.offsets[:-1]], np.arange(len(self) + 1))
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """(N, d) each episode's lowest values, and its highest."""
+        low = np.minimum.reduceat(self.states, self.offsets[:-1])
+        high = np.maximum.reduceat(self.states, self.offsets[:-1])
+        return low.astype(np.float64), high.astype(np.float64)
 
     def step_starts(self) -> np.ndarray:
         """Positions p such that `states[p] -> states[p + 1]` is a step within an episode."""
@@ -93,6 +94,13 @@ class Episodes:
 
     def sample(self, count: int, seed: int) -> Self:
         return self.take(self.picks(count, seed))
+
+    def unrepeated(self) -> Self:
+        """The smallest set that gives this one when it is listed several times."""
+        keys = np.array([blake2b(episode.tobytes(), digest_size=16).digest() for episode in self])
+        _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+        times = np.gcd.reduce(counts)
+        return self if times == 1 else self.take(np.repeat(first, counts // times))
 
     def distinct(self) -> tuple[Episodes, np.ndarray]:
         """The different episodes, shortest first, and each episode's (N,) index among them."""

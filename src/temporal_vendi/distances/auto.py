@@ -1,13 +1,12 @@
-"""The default distance: one scale for all states, on which `arrangement` lays episodes out."""
+"""The default distance, and the episodes as the kernel sees them under it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
-from temporal_vendi.analysis.modes import curves
-from temporal_vendi.analysis.modes.signatures import typical
 from temporal_vendi.core.episodes import (
     Episodes,
     Frames,
@@ -16,53 +15,58 @@ from temporal_vendi.core.episodes import (
     as_episodes,
     pooled,
 )
-from temporal_vendi.distances.base import Distance
-from temporal_vendi.distances.chart import Chart
-from temporal_vendi.distances.cleaning import without_repeats, without_spikes
-from temporal_vendi.distances.dimensions import are_positions
-from temporal_vendi.distances.graph import GraphDistance
-from temporal_vendi.distances.landmarks import Landmarks
+from temporal_vendi.distances.base import Distance, encode_episodes
+from temporal_vendi.distances.chart import LEAST_VARIANCE, Chart
+from temporal_vendi.distances.cleaning import diverged, without_far, without_pauses, without_retries
+from temporal_vendi.distances.dimensions import SAMPLE, are_positions, signal_shares
+from temporal_vendi.distances.euclidean import SquaredDistance
+from temporal_vendi.distances.graph import GraphDistance, extended, fixed_dimension_warnings
+from temporal_vendi.distances.transitions import is_discrete
+from temporal_vendi.distances.windows import TICKS, Windows
 from temporal_vendi.io.matching import matched, remembering
 
-TICKS = curves.POINTS  # L of Eq. 7: the length of a behaviour's median episode
-USUAL = TICKS / 3  # d of Eq. 7, in ticks: the mean time between two moments of an episode
-WALL = 3 * USUAL  # leaves two behaviours a similarity of 0.03 at most, at the calibrated sigma
-# The squared distance that counts as USUAL, in an episode's variances. As in Eq. 7, it gives two
-# random walks a similarity of about one half.
-_UNIT = 4
-_SAMPLE = 256
+OTHER_STRING = 2.0  # leaves two plans with no call in common a similarity of 0.14 at most
+SHORTEST_PLAN = 32  # ticks, so that short plans of unequal length stretch evenly
+_SLACK = 0.05  # wider would count more of the delay that random steps cause
+_MOST_TICKS = 32 * TICKS
 
 
 class AutoDistance(Distance):
-    """The default distance: squared distances between scaled states.
+    """The default distance. Make one with `fit` or `fit_sets`.
 
-    Its unit is how far an episode moves. Scoring adds a wall between the behaviours that the scored
-    episodes show, which `pairwise` knows nothing of. Make one with `fit` or `fit_sets`.
+    Between discrete states it is the time-to-reach on the observed transitions. Between continuous
+    ones it is the squared distance in scaled coordinates, and `score` takes it between windows of
+    states. Strings are equal or not.
 
     Args:
-        ground: The states' coordinates, a graph for state ids, or None for strings.
-        variance: An episode's usual variance in those coordinates.
+        ground: The coordinates of continuous states, the graph of discrete ones, or None for
+            strings.
+        variance: That of continuous states in those coordinates, which is the unit.
         frames: Whether the states are frames, which go through the default embedding.
+        length: The median number of states in an episode, less its pauses. By default it is that
+            of the scored episodes.
+        rank: The effective number of dimensions of continuous states.
+        lag: The steps in which a gait goes through about an eighth of its cycle.
     """
 
     symmetric = True
 
     def __init__(
-        self, ground: Chart | GraphDistance | None, variance: float, frames: bool = False
+        self,
+        ground: Chart | GraphDistance | None,
+        variance: float,
+        frames: bool = False,
+        *,
+        length: int | None = None,
+        rank: float = 2.0,
+        lag: float = 1.0,
     ) -> None:
-        self.ground, self.variance, self.frames = ground, variance, frames
-        if ground is None:
-            self.positions = 1
-        elif isinstance(ground, Chart):
-            self.positions = ground.positions
-        else:
-            nodes = np.arange(len(ground.table))
-            self._nodes = Landmarks.fit(ground, nodes).points(nodes)
-            self.positions = self._nodes.shape[1]
+        self.ground, self.frames, self.length = ground, frames, length
+        self.windows = Windows(variance or 1.0, rank, lag)
 
     @classmethod
     def fit(cls, trajectories: Trajectories, seed: int = 0) -> AutoDistance:
-        """Fit the coordinates and the unit, to score later sets on one scale.
+        """Fit the distance, to score later sets on one scale.
 
         Args:
             trajectories: Episodes like those that will be scored.
@@ -75,9 +79,7 @@ class AutoDistance(Distance):
 
     @classmethod
     def fit_sets(cls, sets: Sequence[Trajectories], seed: int = 0) -> AutoDistance:
-        """Fit on several sets, as `compare` does.
-
-        The set that moves most gives the unit, so that no partner raises another's score.
+        """Fit on several sets together, as `compare` does.
 
         Args:
             sets: The sets of episodes.
@@ -89,40 +91,85 @@ class AutoDistance(Distance):
         sets = list(matched({f"set {k}": episodes for k, episodes in enumerate(sets)}).values())
         parts = [as_episodes(episodes, embed=True) for episodes in sets]
         kind = type(pooled([part.take([0]) for part in parts]))
+        samples = [part.unrepeated().sample(SAMPLE, seed) for part in parts]
+        samples = [cleaned(own.take(np.flatnonzero(~diverged(own)))) for own in samples]
+        # The longest set gives the length, as shortening an episode would lose states.
+        length = max(median_length(sample) for sample in samples)
         if kind is Symbols:
-            return cls(None, 1)
-        samples = [cleaned(part.sample(_SAMPLE, seed))[0] for part in parts]
-        together = pooled(samples)
-        if kind is Frames:
-            fitted = cls(Chart.of_frames(together), 0, frames=True)
-        elif together.states.ndim == 1 and not are_positions(together):
-            fitted = cls(GraphDistance.fit([episode for part in parts for episode in part]), 0)
-        else:
-            fitted = cls(Chart.fit(together), 0)
-        variances = []
-        for sample in samples:
-            points = sample.with_states(fitted._points(sample.states))
-            variances.append(typical([curves.variance(curves.active_part(e)) for e in points]))
-        fitted.variance = max(variances)
+            return cls(None, 1, length=max(length, SHORTEST_PLAN))
+        sample = pooled(samples)
+        if kind is not Frames and (graph := _graph(parts, sample)) is not None:
+            return remembering(cls(graph, 1, length=length), *sets)
+        chart = Chart.of_frames(sample) if kind is Frames else Chart.fit(sample)
+        points = without_far(sample.with_states(chart.points(sample.states)))
+        own = Windows.fit(points, LEAST_VARIANCE)
+        fitted = cls(chart, own.variance, kind is Frames, length=length, rank=own.rank, lag=own.lag)
         return remembering(fitted, *sets)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
-        if self.ground is None:
-            return states
-        points = self._points(states)
-        points *= np.sqrt(USUAL / (_UNIT * self.variance)) if self.variance else 1
-        return points
-
-    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        from scipy.spatial.distance import cdist
-
-        return WALL * (a[:, None] != b) if self.ground is None else cdist(a, b, "sqeuclidean")
-
-    def _points(self, states: np.ndarray) -> np.ndarray:
         if isinstance(self.ground, Chart):
             return self.ground.points(states)
-        assert self.ground is not None
-        return self._nodes[self.ground.encode(states)]
+        return states if self.ground is None else self.ground.encode(states)
+
+    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        if isinstance(self.ground, Chart):
+            return SquaredDistance().between(a, b) / self.windows.variance
+        return (
+            OTHER_STRING * (a[:, None] != b) if self.ground is None else self.ground.between(a, b)
+        )
+
+    def warnings(self, episodes: Episodes) -> list[str]:
+        if not isinstance(self.ground, Chart):
+            return [] if self.ground is None else self.ground.warnings(episodes)
+        if episodes.states.ndim == 1:
+            return [
+                "the states are whole numbers that were read as positions on a line: if they are "
+                'state ids, use the distance "graph"'
+            ]
+        return [] if self.frames else fixed_dimension_warnings(episodes)
+
+
+def covering(distance: AutoDistance, episodes: Episodes) -> AutoDistance:
+    """The distance for these episodes: its graph gains the states that are new to it."""
+    grown = copy(distance)
+    grown.length = distance.length or median_length(cleaned(episodes))
+    if isinstance(distance.ground, GraphDistance):
+        if not is_discrete(episodes):
+            raise ValueError("this distance was fitted on discrete states, and these are not")
+        grown.ground = extended(distance.ground, episodes)
+    is_same = (grown.length, grown.ground) == (distance.length, distance.ground)
+    return distance if is_same else grown
+
+
+def described(
+    distance: AutoDistance, episodes: Episodes, keep_pace: bool
+) -> tuple[Episodes, Distance]:
+    """The episodes and the distance that go into the kernel."""
+    assert distance.length is not None
+    if not keep_pace:
+        episodes = cleaned(episodes)
+    if isinstance(distance.ground, Chart):
+        paces = episodes.lengths / distance.length if keep_pace else np.ones(len(episodes))
+        ticks = np.clip(np.round(TICKS * paces), 1, _MOST_TICKS).astype(int).tolist()
+        points = encode_episodes(episodes, distance)
+        return distance.windows.describe(points, ticks, keep_pace), SquaredDistance()
+    if keep_pace and distance.ground is not None:
+        return episodes, distance
+    return _at_one_length(episodes, distance.length), distance
+
+
+def _at_one_length(episodes: Episodes, length: int) -> Episodes:
+    """The median episode is stretched to `length`, and the others to within 5% of it.
+
+    Each then waits at its end for the longest. So episodes of much the same length keep every step,
+    and align as they do in the paper.
+    """
+    ratios = np.clip(episodes.lengths / median_length(episodes), 1 - _SLACK, 1 + _SLACK)
+    stretched = (length + np.trunc(np.round(length * (ratios - 1), 6))).astype(np.int64)[:, None]
+    shares = (np.minimum(np.arange(stretched.max()), stretched - 1) + 0.5) / stretched
+    picks = episodes.offsets[:-1, None] + (shares * episodes.lengths[:, None]).astype(np.int64)
+    offsets = np.arange(len(episodes) + 1) * picks.shape[1]
+    return Episodes(episodes.states[picks.ravel()], offsets, numbers=episodes.numbers)
 
 
 def embeds_frames(distance: object) -> bool:
@@ -132,10 +179,30 @@ def embeds_frames(distance: object) -> bool:
     return isinstance(distance, AutoDistance) and distance.frames
 
 
-def cleaned(episodes: Episodes) -> tuple[Episodes, list[str]]:
-    """The episodes without wild values and repeated rows, and warnings that name the former."""
-    if episodes.states.ndim == 1 and are_positions(episodes):
-        column, warnings = cleaned(episodes.with_states(episodes.states[:, None]))
-        return column.with_states(column.states[:, 0]), warnings
-    episodes, warnings = without_spikes(episodes)
-    return without_repeats(episodes), warnings
+def is_default(distance: object) -> bool:
+    return distance == "auto" if isinstance(distance, str) else isinstance(distance, AutoDistance)
+
+
+def cleaned(episodes: Episodes) -> Episodes:
+    """Without pauses, and for strings without retries."""
+    if isinstance(episodes, Symbols):
+        return Episodes.pack(list(map(without_retries, episodes)))
+    return without_pauses(episodes)
+
+
+def median_length(episodes: Episodes) -> int:
+    return int(np.sort(episodes.lengths)[len(episodes) // 2])
+
+
+def _graph(parts: list[Episodes], sample: Episodes) -> GraphDistance | None:
+    """For state ids, and for the cells of one grid. Any others have only their coordinates."""
+    if sample.states.ndim == 1:
+        return None if are_positions(sample) else GraphDistance.fit(pooled(parts))
+    if not (is_discrete(sample, longest_step=1) and is_discrete(whole := pooled(parts))):
+        return None
+    half_ranges = np.ptp(sample.states, axis=0) / 2
+    scaled = sample.states / np.where(half_ranges > 0, half_ranges, 1)
+    if not signal_shares(sample.with_states(scaled)).all():  # noise is no part of a cell
+        return None
+    graph = GraphDistance.fit(whole)
+    return graph if np.isfinite(graph.table[0]).all() else None

@@ -7,117 +7,94 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.base import check_width
-from temporal_vendi.distances.cleaning import reach
+from temporal_vendi.distances.cleaning import without_far
 from temporal_vendi.distances.dimensions import (
-    dimension_weights,
-    travelling,
+    quaternion_starts,
+    signal_shares,
     turn_periods,
     velocities,
 )
+from temporal_vendi.distances.windows import Clock
 
-WIDTH = 16  # the most coordinates for a path, and as many for the rest; more keep their main axes
+AXES = 10  # the most coordinates; wider states keep their principal axes
+LEAST_VARIANCE = 0.1  # a third of one full dimension's, so that what is left of noise stays small
+_LINEAR = 4  # beyond this, coordinates grow as a logarithm, so that no square overflows
 _MOST_FITTED_VALUES = 2**24
-_CLIP = 3  # times the usual reach, for the fit alone
-_LINEAR = 4  # standard deviations, beyond which coordinates grow as a logarithm
 _CHUNK = 65_536
+_PRODUCTS = np.triu_indices(4, 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
     """periods: (d,) a full turn for an angle that wraps, and otherwise 0.
 
-    centre, weights: (e,) for the dimensions, with each angle as two. axes: (e, width).
-    positions: how many coordinates, the first ones, make up a path. The rest are velocities, and
-    with `walking` also the joints of a gait that carries the body along the path.
-    faint: the dimensions that move, but count for little because they are tiny.
+    quaternions: where each one starts. centre, weights: (e,) for the dimensions, once angles and
+    quaternions are unrolled. axes: (e, width).
     """
 
     periods: np.ndarray
+    quaternions: np.ndarray
     centre: np.ndarray
     weights: np.ndarray
     axes: np.ndarray
-    positions: int
-    walking: bool
-    faint: np.ndarray
 
     @classmethod
-    def fit(cls, episodes: Episodes) -> Chart:
-        """`episodes` is a sample of a few hundred at most."""
-        episodes = _thinned(episodes)
-        episodes = episodes.with_states(episodes.states.reshape(len(episodes.states), -1))
-        periods = turn_periods(episodes)
-        episodes = episodes.with_states(_on_circles(episodes.states, periods))
-        found = reach(episodes)
-        bound = np.where(found.usual > 0, _CLIP * found.usual, np.inf)
-        states = np.clip(episodes.states - found.middle, -bound, bound)
-        mean = states.mean(axis=0)
-        states -= mean
-        weights, faint = dimension_weights(episodes.with_states(states), np.flatnonzero(periods))
-        rates = velocities(episodes.with_states(states + mean + found.middle))
-        scaled = _compressed(states * weights)
-        travel = travelling(
-            episodes.with_states(scaled), ~rates & (weights * states.std(axis=0) > 0.5)
-        )
-        places = travel if travel.any() else ~rates
-        blocks = [_axes(scaled, chosen) for chosen in (places, ~places)]
-        faint = faint[faint < len(periods)]
-        return cls(
-            periods,
-            found.middle + mean,
-            weights,
-            np.hstack(blocks),
-            blocks[0].shape[1],
-            bool(travel.any()),
-            faint,
-        )
+    def fit(cls, sample: Episodes) -> Chart:
+        """`sample` is a few hundred episodes at most, without pauses."""
+        sample = _thinned(sample)
+        sample = sample.with_states(sample.states.reshape(len(sample.states), -1))
+        periods, quaternions = turn_periods(sample), quaternion_starts(sample)
+        periods[quaternions[:, None] + np.arange(4)] = 0
+        states, sources = _unrolled(sample.states, periods, quaternions)
+        sample = without_far(sample.with_states(states))
+
+        low, high = sample.bounds()
+        middles = (low + high) / 2
+        centre = middles.mean(axis=0)
+        squares = (np.square((high - low) / 2) + np.square(middles - centre)).mean(axis=0)
+        squares[low.min(axis=0) == high.max(axis=0)] = 0
+        # The parts of one angle or rotation share a unit.
+        ranges = np.sqrt(np.bincount(sources, squares)[sources])
+        weights = np.divide(1, ranges, out=np.zeros(len(ranges)), where=squares > 0)
+        scaled = sample.with_states((sample.states - centre) * weights)
+
+        shares, rates = signal_shares(scaled), velocities(scaled)
+        if rates.any():  # on a route they are its pace, and in a gait they are part of it
+            places = scaled.with_states(scaled.states[:, ~rates] * shares[~rates])
+            shares[rates] *= np.mean([Clock.of(episode).cycling for episode in places])
+        axes = _principal_axes(_compressed(scaled.states * shares))
+        return cls(periods, quaternions, centre, weights * shares, axes)
 
     @classmethod
-    def of_frames(cls, episodes: Episodes) -> Chart:
+    def of_frames(cls, sample: Episodes) -> Chart:
         """The features of frames share one unit, so none is scaled apart from the others."""
-        states = _thinned(episodes).states.astype(np.float64)
-        mean, width = states.mean(axis=0), states.shape[1]
-        states -= mean
-        axes, unit = principal_axes(states), states.std(axis=0).max() or 1.0
+        states = _thinned(sample).states.astype(np.float64)
+        width, unit = states.shape[1], states.std(axis=0).max() or 1.0
         weights, none = np.full(width, 1 / unit), np.empty(0, np.int64)
-        return cls(np.zeros(width), mean, weights, axes, axes.shape[1], False, none)
+        return cls(np.zeros(width), none, states.mean(axis=0), weights, _principal_axes(states))
 
     def points(self, states: np.ndarray) -> np.ndarray:
-        """(n, width) float32 coordinates of (n, d) states."""
+        """(n, width) coordinates of (n, d) states."""
         states = check_width(states, len(self.periods), "this distance")
-        points = np.empty((len(states), self.axes.shape[1]), np.float32)
+        points = np.empty((len(states), self.axes.shape[1]))
         for first in range(0, len(states), _CHUNK):
-            part = _on_circles(states[first : first + _CHUNK], self.periods)
+            part = _unrolled(states[first : first + _CHUNK], self.periods, self.quaternions)[0]
             points[first : first + _CHUNK] = (
                 _compressed((part - self.centre) * self.weights) @ self.axes
             )
         return points
 
-    def warnings(self) -> list[str]:
-        if not len(self.faint):
-            return []
-        return [
-            f"state dimensions {listed(self.faint.tolist())} only drift, by under a hundredth "
-            "of the larger ones, and count for little: rescale them if they are behaviour"
-        ]
 
-
-def principal_axes(centred: np.ndarray) -> np.ndarray:
-    """(m, WIDTH) the directions in which (n, m) points vary most; fewer if there are no more."""
+def _principal_axes(points: np.ndarray) -> np.ndarray:
+    """(m, AXES) the directions in which (n, m) points vary most; fewer if there are no more."""
+    if points.shape[1] <= AXES:
+        return np.eye(points.shape[1])
+    centred = points - points.mean(axis=0)
     if centred.shape[1] > len(centred):
-        return np.linalg.svd(centred, full_matrices=False)[2][:WIDTH].T
-    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :WIDTH]
-
-
-def _axes(centred: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """(e, at most WIDTH) from the dimensions that are `chosen`, (e,) bool, to coordinates."""
-    count = int(chosen.sum())
-    own = np.eye(count) if count <= WIDTH else principal_axes(centred[:, chosen])
-    axes = np.zeros((len(chosen), own.shape[1]))
-    axes[chosen] = own
-    return axes
+        return np.linalg.svd(centred, full_matrices=False)[2][:AXES].T
+    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :AXES]
 
 
 def _thinned(episodes: Episodes) -> Episodes:
@@ -127,15 +104,26 @@ def _thinned(episodes: Episodes) -> Episodes:
 
 
 def _compressed(values: np.ndarray) -> np.ndarray:
-    return _LINEAR * np.arcsinh(np.clip(values / _LINEAR, -1e30, 1e30).astype(np.float32))
+    return _LINEAR * np.arcsinh(np.clip(values / _LINEAR, -1e30, 1e30))
 
 
-def _on_circles(states: np.ndarray, periods: np.ndarray) -> np.ndarray:
-    """Each angle's cosine in its place and its sine at the end, with arcs as long as they were."""
+def _unrolled(
+    states: np.ndarray, periods: np.ndarray, quaternions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """(n, e) states with no seam, and (e,) the dimension that each of theirs comes from.
+
+    An angle becomes its cosine and sine, and a quaternion the products of its parts, which q and -q
+    share. The new dimensions come last.
+    """
     angles, states = np.flatnonzero(periods), states.astype(np.float64)
-    if not len(angles):
-        return states
     radii = periods[angles] / (2 * math.pi)
     turned = states[:, angles] / radii
     states[:, angles] = radii * np.cos(turned)
-    return np.hstack([states, radii * np.sin(turned)])
+    columns, sources = [states, radii * np.sin(turned)], [np.arange(len(periods)), angles]
+    for start in quaternions.tolist():
+        parts = states[:, start : start + 4]
+        columns.append(math.sqrt(2) * parts[:, _PRODUCTS[0]] * parts[:, _PRODUCTS[1]])
+        parts *= parts
+        sources[0][start : start + 4] = start
+        sources.append(np.full(len(_PRODUCTS[0]), start))
+    return np.hstack(columns), np.concatenate(sources)

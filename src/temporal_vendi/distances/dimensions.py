@@ -1,22 +1,23 @@
-"""What each dimension of (T, d) states is: an angle, a velocity, an offset or noise."""
+"""What each dimension of (T, d) states is: an angle, a rotation, a velocity or noise.
+
+Each test takes a sample of episodes without pauses, and none depends on a dimension's unit.
+"""
 
 import math
 
 import numpy as np
 
-from temporal_vendi.analysis.modes.curves import SLOW_SHARE
 from temporal_vendi.core.episodes import Episodes
 
-_STILL = 0.05  # the share of its variance that a mere offset has within episodes
-_MOST_MAGNIFIED = 30
-_LOST = 0.1  # a dimension with less than this of the usual weight gets a warning
-_LAGS = 4
-_PROFILE = 16
-_STEP_SIZES = 12
+SAMPLE = 256  # episodes that are looked at
+_LAGS = 4  # a gait of four steps a cycle shows only at the second
+# A wrap is 1 to 1.6 times the steps beside it, and a noisy switch 3 times or more.
+_WRAP = 2.25
 _RATE_SAMPLE = 4096
 _RATES_PER_EPISODE = 50
-_FEWEST_RATES = 32
+_FEWEST_STEPS = 32
 _MOST_FOR_RATES = 1024  # dimensions, as every pair of them is tried
+_STEP_SIZES = 12
 
 
 def are_positions(ids: Episodes) -> bool:
@@ -35,135 +36,119 @@ def are_positions(ids: Episodes) -> bool:
 
 
 def turn_periods(episodes: Episodes) -> np.ndarray:
-    """(d,) a full turn, in radians or degrees, for each angle that wraps, and otherwise 0.
+    """(d,) a full turn for each angle that wraps, and otherwise 0.
 
-    Such an angle stays within one turn, and moves by little or else by nearly the whole turn.
+    An angle jumps across its whole range, and taken round the circle that jump is a step like those
+    beside it. A switch jumps too, but rests at the ends of its range.
     """
-    states, starts = episodes.states, episodes.step_starts()
-    moves, periods = np.abs(states[starts + 1] - states[starts]), np.zeros(states.shape[1])
-    whole = (states % 1 == 0).all(axis=0)
-    for period, possible in ((2 * math.pi, ~whole), (360.0, True)):
-        wraps = (moves > 0.75 * period).sum(axis=0)
-        leaps = (moves > 0.25 * period).sum(axis=0) - wraps
-        glides = ((moves > 0) & (moves <= 0.25 * period)).sum(axis=0)
-        within = np.ptp(states, axis=0) <= 1.01 * period
-        periods[possible & within & (wraps > 4 * leaps) & (glides > wraps)] = period
+    states, starts = episodes.states.astype(np.float64), episodes.step_starts()
+    low, high = states.min(axis=0), states.max(axis=0)
+    steps, span = np.abs(states[starts + 1] - states[starts]), high - low
+    jumps, periods = steps > span / 2, np.zeros(len(span))
+    rests = ((states == low) | (states == high)).mean(axis=0) > 0.1
+    for j in np.flatnonzero(jumps.any(axis=0) & ~rests):
+        beside = (np.roll(jumps[:, j], 1) | np.roll(jumps[:, j], -1)) & ~jumps[:, j]
+        step = steps[beside, j].mean() if beside.any() else 0
+        if span[j] - steps[jumps[:, j], j].mean() < _WRAP * step and step < span[j] / 8:
+            periods[j] = span[j]
     return periods
 
 
+def quaternion_starts(episodes: Episodes) -> np.ndarray:
+    """The first of each four dimensions in a row whose squares sum to 1."""
+    squares, found = np.square(episodes.states, dtype=np.float64), [-4]
+    for j in range(squares.shape[1] - 3):
+        is_unit = np.abs(squares[:, j : j + 4].sum(axis=1) - 1) < 0.03  # at two decimals
+        if j >= found[-1] + 4 and is_unit.mean() > 0.9:
+            found.append(j)
+    return np.array(found[1:], np.int64)
+
+
+def bounded_dimensions(episodes: Episodes) -> np.ndarray:
+    """(d,) bool: the angles and the parts of quaternions, whose jumps are no leaps."""
+    bounded = turn_periods(episodes) > 0
+    bounded[quaternion_starts(episodes)[:, None] + np.arange(4)] = True
+    return bounded
+
+
+def moving_dimensions(episodes: Episodes) -> np.ndarray:
+    """(d,) bool: where most episodes move smoothly, and so show how far an episode should get."""
+    return _autocorrelation(Episodes.pack(list(map(_scores, episodes)))) > 0.5
+
+
+def signal_shares(scaled: Episodes) -> np.ndarray:
+    """(d,) from 0 for white noise to 1, for states in units of half their usual range.
+
+    A dimension is signal if its value or its size carries on from step to step, if episodes agree
+    on it at the same step, or if it is idle but for short events. Few steps cannot show noise.
+    """
+    if len(scaled.step_starts()) < _FEWEST_STEPS:
+        return np.ones(scaled.states.shape[1])
+    sizes = np.abs(scaled.states - np.median(scaled.states, axis=0))
+    scores = [scaled.with_states(_scores(own)) for own in (scaled.states, sizes)]
+    shared = np.max([*map(_autocorrelation, scores), _agreement(scores[0])], axis=0)
+    chance = 3 / math.sqrt(len(sizes))
+    idle = 1 - 4 * np.quantile(sizes, 0.9, axis=0)
+    # Half is enough: a fast gait is no less behaviour than a slow one.
+    return np.clip(np.maximum(2 * (shared - chance), idle), 0, 1)
+
+
+def _scores(values: np.ndarray) -> np.ndarray:
+    """(n, d) with a mean of 0 and a spread of 1, or all 0 for a constant."""
+    centred = values - values.mean(axis=0, dtype=np.float64)
+    spread = centred.std(axis=0)
+    varies = (np.ptp(values, axis=0) > 0) & (spread > 0)
+    return np.divide(centred, spread, out=np.zeros(centred.shape), where=varies)
+
+
+def _agreement(scores: Episodes) -> np.ndarray:
+    """(d,) the correlation between two episodes at the same step."""
+    sums = np.zeros((scores.lengths.max(), scores.states.shape[1]))
+    for episode in scores:
+        sums[: len(episode)] += episode
+    counts = (scores.lengths > np.arange(len(sums))[:, None]).sum(axis=1)
+    products = np.square(sums).sum(axis=0) - np.square(scores.states).sum(axis=0)
+    return products / max(1, counts @ (counts - 1))
+
+
+def _autocorrelation(scores: Episodes) -> np.ndarray:
+    """(d,) the strongest over the first few lags."""
+    values, best = scores.states, np.zeros(scores.states.shape[1])
+    ends = np.repeat(scores.offsets[1:], scores.lengths)
+    for lag in range(1, _LAGS + 1):
+        inside = (np.arange(lag, len(values)) < ends[:-lag]).astype(np.float64)
+        products = np.einsum("t,tj,tj->j", inside, values[:-lag], values[lag:])
+        best = np.maximum(best, np.abs(products) / max(1, inside.sum()))
+    return best
+
+
 def velocities(episodes: Episodes) -> np.ndarray:
-    """(d,) bool: the dimensions that follow another's rate, or that of a cosine and sine."""
+    """(d,) bool: the dimensions that follow the rate of change of another, which does not."""
     states = episodes.states
     # Rates over a share of the episode survive rounding and a high sampling rate.
     lag = max(1, int(np.median(episodes.lengths)) // _RATES_PER_EPISODE)
     ends = np.repeat(episodes.offsets[1:], episodes.lengths)
     starts = np.flatnonzero(np.arange(len(states)) + 2 * lag < ends)
     starts = starts[:: 1 + len(starts) // _RATE_SAMPLE]
-    if len(starts) < _FEWEST_RATES or states.shape[1] > _MOST_FOR_RATES:
+    if len(starts) < _FEWEST_STEPS or states.shape[1] > _MOST_FOR_RATES:
         return np.zeros(states.shape[1], bool)
     before, now, after = states[starts], states[starts + lag], states[starts + 2 * lag]
-    cosines, sines = np.nonzero(_correlations(now**2, now**2) < -0.99)
-    cosines, sines = cosines[: states.shape[1]], sines[: states.shape[1]]
-
-    def rates(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.hstack([b - a, a[:, cosines] * b[:, sines] - a[:, sines] * b[:, cosines]])
-
-    first, second = rates(before, now), rates(now, after)
     # Their changes must agree too: on a smooth route, a position can follow a rate by chance.
-    follows = _correlations(before + now, first) > 0.9
-    follows &= _correlations(after - before, second - first) > 0.5
+    follows = _correlations(before + now, now - before) > 0.9
+    follows &= _correlations(after - before, after - 2 * now + before) > 0.5
     np.fill_diagonal(follows, False)
-    found = np.count_nonzero(follows, axis=1) > 0
-    return found & ~found.all()
+    found, sources = np.zeros((2, len(follows)), bool)
+    for j in np.flatnonzero(follows.any(axis=1))[::-1]:  # two dimensions can follow each other
+        if not sources[j] and (kept := follows[j] & ~found).any():
+            found[j], sources[kept.argmax()] = True, True
+    return found
 
 
 def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(a, b) between the columns of (n, a) and (n, b) arrays; 0 for a column that is constant."""
 
     def unit(columns: np.ndarray) -> np.ndarray:
-        columns = columns / np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
-        columns -= columns.mean(axis=0)
+        columns = columns - columns.mean(axis=0)
         return columns / (np.linalg.norm(columns, axis=0) + 1e-9)
 
     return unit(first).T @ unit(second)
-
-
-def travelling(episodes: Episodes, among: np.ndarray) -> np.ndarray:
-    """(d,) bool: where a gait carries the body along, the few dimensions that say where it goes.
-
-    They are picked from `among`, (d,) bool, and only if oscillation outweighs them there.
-    """
-    shares, variances = _slow_shares(episodes), episodes.states.var(axis=0) * among
-    if shares @ variances >= SLOW_SHARE * variances.sum():
-        return np.zeros(len(among), bool)
-    return among & (shares > 2 * SLOW_SHARE)
-
-
-def _slow_shares(episodes: Episodes) -> np.ndarray:
-    """(d,) the share of the variance within episodes that the means of their quarters keep."""
-    slow, whole = np.zeros((2, episodes.states[0].size))
-    for episode in episodes:
-        moved = (episode - episode.mean(axis=0)).reshape(len(episode), -1)
-        quarters = np.array_split(moved, min(4, len(moved)))
-        slow += np.mean([np.square(quarter.mean(axis=0)) for quarter in quarters], axis=0)
-        whole += np.square(moved).mean(axis=0)
-    return np.divide(slow, whole, out=np.zeros(len(slow)), where=whole > 0)
-
-
-def dimension_weights(centred: Episodes, angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(e,) one over each dimension's spread, within limits, and the dimensions made faint.
-
-    Being free of units would magnify a negligible dimension like any other. So one that only
-    holds an offset is never magnified, and a tiny one that only drifts fades out.
-    """
-    states = centred.states
-    total = np.square(states).mean(axis=0)
-    means = np.add.reduceat(states, centred.offsets[:-1]) / centred.lengths[:, None]
-    within = total - centred.lengths @ np.square(means) / len(states)
-    persistence = _persistence(centred, total)
-    sines = np.arange(len(total) - len(angles), len(total))
-    for values in (total, within):
-        values[angles] = values[sines] = values[angles] + values[sines]
-    spread = np.sqrt(total)
-    if not spread.any():
-        return np.ones(len(spread)), np.empty(0, np.int64)
-    large = np.quantile(spread[spread > 0], 0.75, method="higher")
-    still = within <= _STILL * total
-    floor = np.where(still, large, large / _MOST_MAGNIFIED)
-    for dimension in np.flatnonzero(~still & (spread < floor)):
-        values = centred.with_states(states[:, dimension] / spread[dimension])
-        if _slow_shares(values)[0] < SLOW_SHARE or _repeats_a_curve(values):
-            floor[dimension] = 0
-    scale = np.maximum(spread, floor)
-    fading = np.where(still, 1, spread / scale)
-    return persistence * fading / scale, np.flatnonzero(fading**2 < _LOST)
-
-
-def _persistence(centred: Episodes, total: np.ndarray) -> np.ndarray:
-    """(e,) near 0 for pure noise: the strongest autocorrelation, against the best dimension's."""
-    states, best = centred.states, np.zeros(len(total))
-    ends = np.repeat(centred.offsets[1:], centred.lengths)
-    for lag in range(1, _LAGS + 1):
-        inside = (np.arange(lag, len(states)) < ends[:-lag]).astype(np.float64)
-        products = np.einsum("t,tj,tj->j", inside, states[:-lag], states[lag:])
-        best = np.maximum(best, np.abs(products) / max(1, inside.sum()))
-    best = np.divide(best, total, out=np.zeros(len(total)), where=total > 0)
-    best = np.clip(best - 3 / math.sqrt(len(states)), 0, 1)  # what chance alone can give
-    # Half is enough: a fast gait is no less behaviour than a slow one.
-    shares = np.minimum(1, 2 * best / best.max()) if best.any() else np.ones(len(total))
-    return np.where(total > 0, shares, 1)
-
-
-def _repeats_a_curve(values: Episodes) -> bool:
-    """Whether most episodes of one dimension run as all the others do, or bend as another does."""
-    from scipy.spatial.distance import cdist
-
-    times = np.linspace(0, 1, _PROFILE)
-    curves = np.array([np.interp(times, np.linspace(0, 1, len(v)), v) for v in values])
-    if curves.var(axis=0).mean() < 0.1:
-        return True
-    slopes, levels = np.polyfit(times, curves.T, 1)
-    bends = curves - np.outer(slopes, times) - levels[:, None]
-    gaps = cdist(bends, bends, "sqeuclidean") + np.diag(np.full(len(bends), np.inf))
-    size = np.median(np.square(bends).sum(axis=1))
-    return bool(size > 1e-3 * _PROFILE and np.median(gaps.min(axis=1)) < 0.1 * size)

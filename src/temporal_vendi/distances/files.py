@@ -1,5 +1,6 @@
 """Fitted distances on disk, each with the sigma that goes with it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array
 from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_positive
 from temporal_vendi.core.storage import PathLike, read_arrays, write_arrays
-from temporal_vendi.distances.auto import AutoDistance
+from temporal_vendi.distances.auto import SHORTEST_PLAN, AutoDistance
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.chart import Chart
 from temporal_vendi.distances.coarse import ClusteredDistance
@@ -22,6 +23,9 @@ from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS
 from temporal_vendi.distances.quasimetric import Quasimetric
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph
+from temporal_vendi.distances.windows import TICKS
+
+_SIGMA_OF_0_1 = 32 * (32 / 3) / math.log(2)
 
 
 def save_distance(path: PathLike, distance: Distance, sigma: float | None = None) -> None:
@@ -55,6 +59,7 @@ def load_distance(path: PathLike) -> Distance:
     if kind != "distance":
         raise ValueError(f"{path} holds {kind}, not a distance")
     try:
+        arrays = _migrated(arrays)
         distance = distance_from(arrays)
         if "sigma" in arrays:
             distance.sigma = float(Fields(arrays).get("sigma", "", above=0))
@@ -70,14 +75,11 @@ def load_distance(path: PathLike) -> Distance:
 def distance_arrays(distance: Distance) -> dict[str, Any]:
     # Exact types: a user's subclass would come back without its overrides.
     if type(distance) is AutoDistance:
-        if (ground := distance.ground) is None:
-            return {"type": "auto_strings"}
-        inner = asdict(ground) if isinstance(ground, Chart) else _nested(ground)
-        return {
-            "type": "auto_frames" if distance.frames else "auto",
-            "variance": distance.variance,
-            **inner,
-        }
+        ground, length = distance.ground, {"length": distance.length} if distance.length else {}
+        if isinstance(ground, Chart):
+            numbers = {"frames": distance.frames, **length, **asdict(distance.windows)}
+            return {"type": "default", **numbers, **asdict(ground)}
+        return {"type": "default", **length, **({} if ground is None else _nested(ground))}
     if type(distance) is GraphDistance:
         graph, edges = distance.graph, distance.moves.tocoo()
         scale = {} if graph.scale is None else {"scale": graph.scale}
@@ -110,11 +112,8 @@ def distance_arrays(distance: Distance) -> dict[str, Any]:
 def distance_from(arrays: Mapping[str, np.ndarray]) -> Distance:
     fields = Fields(arrays)
     match str(arrays["type"]):
-        case "auto_strings":
-            return AutoDistance(None, 1)
-        case "auto" | "auto_frames" as kind:
-            ground = _graph(_inner(arrays)) if "inner_type" in arrays else _chart(fields)
-            return AutoDistance(ground, float(fields.get("variance", "", least=0)), kind != "auto")
+        case "default":
+            return _default(arrays)
         case "graph":
             return _graph(arrays)
         case "grid":
@@ -153,14 +152,52 @@ def _graph(arrays: Mapping[str, np.ndarray]) -> GraphDistance:
     )
 
 
+def _default(arrays: Mapping[str, np.ndarray]) -> AutoDistance:
+    fields = Fields(arrays)
+
+    length = None
+    if "length" in arrays:
+        length = int(fields.get("length", "", least=1, most=limits.MAX_LENGTH, whole=True))
+    if "axes" not in arrays:
+        graph = _graph(_inner(arrays)) if "inner_type" in arrays else None
+        return AutoDistance(graph, 1, length=length)
+    return AutoDistance(
+        _chart(fields),
+        float(fields.get("variance", "", least=0)),
+        bool(fields.get("frames", "")),
+        length=length,
+        rank=float(fields.get("rank", "", least=1)),
+        lag=float(fields.get("lag", "", least=1)),
+    )
+
+
 def _chart(fields: Fields) -> Chart:
     periods = fields.get("periods", "dimensions", least=0)
-    fields.sizes["unrolled"] = len(periods) + int(np.count_nonzero(periods))
+    starts = fields.get("quaternions", "quaternions?", least=0, most=len(periods) - 4, whole=True)
+    fields.sizes["unrolled"] = len(periods) + int(np.count_nonzero(periods)) + 6 * len(starts)
     centre, weights = fields.get("centre", "unrolled"), fields.get("weights", "unrolled", least=0)
-    axes = fields.get("axes", "unrolled coordinates?")
-    positions = int(fields.get("positions", "", least=0, most=axes.shape[1], whole=True))
-    faint = fields.get("faint", "faint?", least=0, most=len(periods) - 1, whole=True)
-    return Chart(periods, centre, weights, axes, positions, bool(fields.get("walking", "")), faint)
+    return Chart(periods, starts, centre, weights, fields.get("axes", "unrolled coordinates"))
+
+
+def _migrated(arrays: dict[str, Any]) -> dict[str, Any]:
+    """A default distance of release 0.1, with its coordinates, its graph and its unit.
+
+    Its sigma keeps its ratio to the calibrated one. A graph's is calibrated anew, in steps.
+    """
+    kind, new = str(arrays["type"]), arrays | {"type": "default"}
+    if kind not in ("auto", "auto_frames", "auto_strings"):
+        return arrays
+    if "inner_type" in arrays:
+        return {key: value for key, value in new.items() if key != "sigma"}
+    if kind == "auto_strings":
+        new["length"] = ticks = SHORTEST_PLAN
+    else:
+        ticks, rank = TICKS, Fields(arrays).get("axes", "unrolled coordinates").shape[1]
+        new |= {"frames": kind == "auto_frames", "rank": rank, "lag": 1}
+        new["quaternions"] = np.empty(0, np.int64)
+    if "sigma" in arrays:
+        new["sigma"] = ticks * Fields(arrays).get("sigma", "", above=0) / _SIGMA_OF_0_1
+    return {key: np.asarray(value) for key, value in new.items()}
 
 
 def _quasimetric(fields: Fields) -> Quasimetric:

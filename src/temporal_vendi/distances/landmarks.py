@@ -8,7 +8,7 @@ import numpy as np
 
 from temporal_vendi.core.episodes import Episodes, distinct_states
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
-from temporal_vendi.distances.chart import WIDTH
+from temporal_vendi.distances.chart import AXES
 
 _LANDMARKS = 64
 _CANDIDATES = 8192
@@ -52,7 +52,7 @@ class Landmarks:
         values, vectors = np.linalg.eigh((centre + centre[:, None] - centre.mean() - table**2) / 2)
         # Loops round walls give negative eigenvalues, whose directions tell states apart too.
         sizes, noise = np.abs(values) + 1e-30, 1e-7 * values[-1]
-        kept = np.argsort(-sizes)[: np.clip(np.count_nonzero(sizes > noise), 1, WIDTH)]
+        kept = np.argsort(-sizes)[: np.clip(np.count_nonzero(sizes > noise), 1, AXES)]
         anchors = vectors[:, kept] * np.sqrt(sizes[kept])
         if noise > 0 and values[0] > -noise:
             return cls(distance, codes[chosen], beyond, anchors, centre, anchors / sizes[kept] / 2)
@@ -62,8 +62,8 @@ class Landmarks:
         return cls(distance, codes[chosen], beyond, anchors, centre, None)
 
     def points(self, codes: np.ndarray) -> np.ndarray:
-        """(n, width) float32 coordinates of n codes."""
-        points = np.empty((len(codes), self.anchors.shape[1]), np.float32)
+        """(n, width) coordinates of n codes."""
+        points = np.empty((len(codes), self.anchors.shape[1]))
         for first in range(0, len(codes), _CHUNK):
             gaps = symmetrised(self.distance, codes[first : first + _CHUNK], self.codes)
             points[first : first + _CHUNK] = self._place(np.minimum(gaps / self.beyond, 1))

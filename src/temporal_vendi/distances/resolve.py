@@ -8,16 +8,17 @@ from numpy.typing import ArrayLike
 from temporal_vendi.core.checks import check_choice
 from temporal_vendi.core.episodes import Episodes, Symbols
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.auto import AutoDistance
+from temporal_vendi.distances.auto import AutoDistance, covering
 from temporal_vendi.distances.base import Distance, FunctionDistance
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.quasimetric import Quasimetric
 from temporal_vendi.distances.spelling import StringDistance
 from temporal_vendi.distances.table import TableDistance
+from temporal_vendi.distances.transitions import is_discrete
 
 DistanceLike = str | Distance | Callable[[np.ndarray, np.ndarray], ArrayLike] | ArrayLike
-NAMED_DISTANCES = ("auto", "graph", "euclidean", "quasimetric")
+NAMED_DISTANCES = ("auto", "paper", "graph", "euclidean", "quasimetric")
 
 
 def resolve_distance(
@@ -33,21 +34,28 @@ def resolve_distance(
         is_ours = type(distance).__module__.startswith("temporal_vendi.")
         if (callable(distance) or isinstance(distance, Distance)) and not is_ours:
             return StringDistance(distance, episodes)
-        if not (isinstance(distance, str) and distance in ("auto", "graph")):
+        if not (isinstance(distance, str) and distance in ("auto", "paper", "graph")):
             raise ValueError(
-                'strings take the distance "auto" or "graph", or a function of two strings'
+                'strings take the distance "auto", "paper" or "graph", or a function of two strings'
             )
+    if isinstance(distance, AutoDistance):
+        return covering(distance, episodes)
     if isinstance(distance, Distance):
         return distance
     if isinstance(distance, str):
         check_choice("a named distance", distance, NAMED_DISTANCES)
         if distance == "auto":
             return AutoDistance.fit(episodes, seed)
-        if distance == "graph":
+        is_paper = distance == "paper"
+        if distance == "graph" or (is_paper and is_discrete(episodes)):
             return GraphDistance.fit(episodes, seed=seed)
-        if distance == "quasimetric":
+        if distance == "quasimetric" or is_paper:  # the paper takes no step backwards
             return Quasimetric.fit(
-                episodes, seed=seed, device=runtime.device, progress=runtime.progress
+                episodes,
+                reversible=not is_paper,
+                seed=seed,
+                device=runtime.device,
+                progress=runtime.progress,
             )
         return EuclideanDistance()
     if callable(distance):

@@ -9,6 +9,7 @@ from scipy.sparse import coo_array, csr_array
 
 from temporal_vendi.core.clustering import kmeans, nearest, sample_states
 from temporal_vendi.core.episodes import Episodes, distinct_states
+from temporal_vendi.distances.cleaning import without_pauses
 
 DEFAULT_CELLS = 128
 _FINEST = 0.5  # a cell's mean squared radius, in squared steps
@@ -36,7 +37,7 @@ def observed_graph(
 ) -> tuple[TransitionGraph, Episodes]:
     """The graph, and the episodes as its node numbers. `cells=None` clusters only if need be."""
     rng = np.random.default_rng(seed)
-    if episodes.states.ndim == 1 or (cells is None and _is_discrete(episodes, rng)):
+    if episodes.states.ndim == 1 or (cells is None and is_discrete(episodes, rng)):
         nodes, visits = distinct_states(episodes.states)
         if nodes.ndim == 2:  # an order that does not depend on the units
             order = np.lexsort(nodes.T)
@@ -44,7 +45,7 @@ def observed_graph(
         paths = episodes.with_states(visits)
         return TransitionGraph(nodes, moves_of(paths, len(nodes), timed=False), None), paths
     count = cells or max(2, min(DEFAULT_CELLS, len(episodes.states) // _STATES_PER_CELL))
-    moving = _without_pauses(episodes)
+    moving = without_pauses(episodes)
     scale, squared_step = _step_scale(moving)
     sample = sample_states(moving, count * _SAMPLE_PER_CELL, rng)
     # Cells finer than a step would put states of one moment two steps apart.
@@ -53,9 +54,15 @@ def observed_graph(
     return TransitionGraph(nodes, moves_of(paths, len(nodes), timed=True), scale), paths
 
 
-def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
+def is_discrete(
+    episodes: Episodes,
+    rng: np.random.Generator | None = None,
+    longest_step: int = _LONGEST_LATTICE_STEP,
+) -> bool:
     """Whether the states are few and lie on a lattice, along which they step or recur."""
-    sample = sample_states(episodes, 4 * _MOST_LATTICE_STATES, rng)
+    if episodes.states.ndim == 1:
+        return True
+    sample = sample_states(episodes, 4 * _MOST_LATTICE_STATES, rng or np.random.default_rng(0))
     if len(distinct_states(sample)[0]) > _MOST_LATTICE_STATES:
         return False
     states = distinct_states(episodes.states)[0]
@@ -68,7 +75,7 @@ def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
             units[dimension] = gaps.min()
             if np.abs(gaps / gaps.min() - np.round(gaps / gaps.min())).max() > 1e-2:
                 return False
-    episodes = _without_pauses(episodes)
+    episodes = without_pauses(episodes)
     starts = episodes.step_starts()
     steps = np.abs(episodes.states[starts + 1] - episodes.states[starts]) / units
     if not len(starts) or steps.max() < 1.5:
@@ -77,16 +84,7 @@ def _is_discrete(episodes: Episodes, rng: np.random.Generator) -> bool:
     if 2 * len(states) > len(episodes.distinct()[0].states):
         return False
     # Rounded measurements recur as well, but a fine lattice never joins up into one ground.
-    return bool(np.median(steps.max(axis=1)) <= _LONGEST_LATTICE_STEP)
-
-
-def _without_pauses(episodes: Episodes) -> Episodes:
-    kept = np.ones(len(episodes.states), bool)
-    kept[1:] = (episodes.states[1:] != episodes.states[:-1]).any(axis=1)
-    kept[episodes.offsets[:-1]] = True
-    if kept.all():
-        return episodes
-    return Episodes(episodes.states[kept], np.append(0, np.cumsum(kept))[episodes.offsets])
+    return bool(np.median(steps.max(axis=1)) < longest_step + 0.5)
 
 
 def _step_scale(episodes: Episodes) -> tuple[np.ndarray, float]:

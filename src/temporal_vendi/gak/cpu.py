@@ -65,9 +65,10 @@ class CpuAligner:
         band = 2 * int(self.widths[rows].max()) + 2 * DEPTH
         if isinstance(ground, Geometry):
             lane_points = vectors((longest + DEPTH) * ground.points.shape[1])
-            source = ground.points, ground.order, None, lane_points, rate, ground.max_weight or 0.0
+            numbers = rate, ground.max_weight or 0.0, ground.squared
+            source = ground.points, ground.order, None, lane_points, *numbers
         else:
-            source = ground, None, True, vectors(1), rate, 0.0  # type: ignore[assignment]
+            source = ground, None, True, vectors(1), rate, 0.0, False  # type: ignore[assignment]
         fronts = (
             (vectors(longest + 1), vectors(longest + 1)) if unbounded else (vectors(band), None)
         )

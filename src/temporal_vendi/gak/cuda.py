@@ -30,7 +30,8 @@ class CudaAligner:
     def __init__(self, ground: Ground, episodes: Episodes, widths: np.ndarray) -> None:
         self._kernel, values, order, numbers = TABLE_KERNEL, ground, None, (0.0, 0.0)
         if isinstance(ground, Geometry):
-            self._kernel = EUCLIDEAN_KERNEL if ground.order is None else INTERVAL_KERNEL
+            straight = SQUARED_KERNEL if ground.squared else EUCLIDEAN_KERNEL
+            self._kernel = straight if ground.order is None else INTERVAL_KERNEL
             values, order = ground.points, ground.order
             numbers = ground.rate * math.log(2), ground.max_weight or 0.0
         order = np.zeros((1, 1), np.uint8) if order is None else order
@@ -61,12 +62,22 @@ def _looked_up(weights: Any, order: Any, rate: float, max_weight: float, x: int,
 
 
 @cuda.jit(device=True)
-def _euclidean(points: Any, order: Any, rate: float, max_weight: float, x: int, y: int) -> float:
+def _squares(points: Any, x: int, y: int) -> float:
     squares = 0.0
     for k in range(points.shape[1]):
         gap = np.float64(points[x, k]) - np.float64(points[y, k])
         squares += gap * gap
-    return STEP_WEIGHT * math.exp(-rate * math.sqrt(squares))
+    return squares
+
+
+@cuda.jit(device=True)
+def _euclidean(points: Any, order: Any, rate: float, max_weight: float, x: int, y: int) -> float:
+    return STEP_WEIGHT * math.exp(-rate * math.sqrt(_squares(points, x, y)))
+
+
+@cuda.jit(device=True)
+def _squared(points: Any, order: Any, rate: float, max_weight: float, x: int, y: int) -> float:
+    return STEP_WEIGHT * math.exp(-rate * _squares(points, x, y))
 
 
 @cuda.jit(device=True)
@@ -127,4 +138,6 @@ def _kernel(weight: Any) -> Any:
     return align
 
 
-TABLE_KERNEL, EUCLIDEAN_KERNEL, INTERVAL_KERNEL = map(_kernel, (_looked_up, _euclidean, _intervals))
+TABLE_KERNEL, EUCLIDEAN_KERNEL, SQUARED_KERNEL, INTERVAL_KERNEL = map(
+    _kernel, (_looked_up, _euclidean, _squared, _intervals)
+)

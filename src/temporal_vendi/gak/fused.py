@@ -45,6 +45,7 @@ def sweep(
     lane_points: np.ndarray,
     rate: float,
     max_weight: float,
+    squared: bool,
     ids: np.ndarray,
     offsets: np.ndarray,
     widths: np.ndarray,
@@ -85,7 +86,7 @@ def sweep(
             elif order is not None:
                 _intervals(points, order, max_weight, band, lane_points, time, panel)
             else:
-                _euclidean(points, band, lane_points, time, panel)
+                _euclidean(points, squared, band, lane_points, time, panel)
             if exponents is None:
                 _weigh(panel, len(band), rate, time, precision)
                 advance(panel, slots, -first, length, width, time, front, 0, ends, precision)
@@ -125,7 +126,12 @@ def _plus_square(total: Any, a: Any, b: Any) -> Any:
 
 @njit(nogil=True)
 def _euclidean(
-    points: np.ndarray, band: np.ndarray, lane_points: np.ndarray, time: int, panel: np.ndarray
+    points: np.ndarray,
+    squared: bool,
+    band: np.ndarray,
+    lane_points: np.ndarray,
+    time: int,
+    panel: np.ndarray,
 ) -> None:
     """Two row states at a time, which halves the loads. The panel has room for an odd one more."""
     size = points.shape[1]
@@ -143,7 +149,7 @@ def _euclidean(
             y = load(lane_points, (time + 3) * size + k)
             a3, b3 = _plus_square(a3, a, y), _plus_square(b3, b, y)
         for step, total in enumerate((a0, a1, a2, a3, b0, b1, b2, b3)):
-            store(panel, i * DEPTH + step, square_root(total))
+            store(panel, i * DEPTH + step, total if squared else square_root(total))
 
 
 @njit(nogil=True)

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from temporal_vendi.distances.base import Distance
-from temporal_vendi.distances.euclidean import EuclideanDistance
+from temporal_vendi.distances.euclidean import EuclideanDistance, SquaredDistance
 from temporal_vendi.distances.iqe import sorted_intervals
 from temporal_vendi.distances.quasimetric import Quasimetric
 
@@ -25,17 +25,20 @@ class Geometry:
     """points: (n, d) states. rate: the bits by which a unit of distance lowers a weight.
 
     max_weight: a quasimetric's, whose latents the points then are. None for Euclidean states.
+    squared: whether the distance is the square of the Euclidean one.
     """
 
     points: np.ndarray
     rate: float
     max_weight: float | None
+    squared: bool = False
 
     @classmethod
     def of(cls, distance: Distance, codes: np.ndarray, sigma: float) -> Geometry | None:
         between, points = type(distance).between, codes.reshape(len(codes), -1)
-        if between is EuclideanDistance.between and points.shape[1] <= _WIDEST:
-            return cls(points, bit_rate(sigma), None)
+        squared = between is SquaredDistance.between
+        if (squared or between is EuclideanDistance.between) and points.shape[1] <= _WIDEST:
+            return cls(points, bit_rate(sigma), None, squared)
         if isinstance(distance, Quasimetric) and between is Quasimetric.between:
             return None if distance.symmetric else cls(points, bit_rate(sigma), distance.max_weight)
         return None
@@ -53,9 +56,10 @@ class Geometry:
             return self if 1e-20 < self.rate < 1e20 else None
         low, high = self.points.min(axis=0).astype(float), self.points.max(axis=0)
         points, reach = np.empty(self.points.shape, np.float32), 0.0
+        scale = math.sqrt(self.rate) if self.squared else self.rate
         with np.errstate(over="ignore"):
             for first in range(0, len(points), 4096):
-                part = (self.points[first : first + 4096] - (low + high) / 2) * self.rate
+                part = (self.points[first : first + 4096] - (low + high) / 2) * scale
                 reach = max(reach, np.linalg.norm(part, axis=1).max())
                 points[first : first + 4096] = part
         # Squares of much smaller values would be denormal.

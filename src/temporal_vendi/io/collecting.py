@@ -1,6 +1,7 @@
 """Collect episodes from a Gymnasium environment, vector environment or SB3 VecEnv."""
 
 import copy
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -20,11 +21,12 @@ from temporal_vendi.io.groups import from_groups
 from temporal_vendi.io.playing import Event, events
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.review import finished
-from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.io.rollouts import RESET, Rollouts
 from temporal_vendi.io.taps import MINIGRID_PLACE, Beneath
 
 Arrays = dict[str, np.ndarray]
 
+_FEWEST_TO_REPEAT = 16  # four resets of four episodes
 _MINIGRID = {"observations/mission", f"observations/{MINIGRID_PLACE}"}
 
 
@@ -33,7 +35,7 @@ def collect(
     policy: Any,
     episodes: int = 128,
     *,
-    repeats: int = 1,
+    repeats: int | None = None,
     key: str | None = None,
     dims: Sequence[int] | None = None,
     deterministic: bool = False,
@@ -52,7 +54,8 @@ def collect(
             environment, it takes and returns a batch.
         episodes: How many to play in all.
         repeats: How many of them share each reset seed, and so their start, goal and layout. The
-            label `reset_seed` then holds it, for the `groups` of `score`.
+            label `reset_seed` holds it, so that `score` can tell the policy's variety from that of
+            its starts. By default it is about the root of `episodes`, or 1 for fewer than 16.
         key: The entry of a dict observation to take as state. For MiniGrid, the default is the
             agent's cell.
         dims: The dimensions of the state to keep.
@@ -65,6 +68,7 @@ def collect(
         environment tells them.
     """
     check_counts(episodes, repeats)
+    repeats = repeats or (_default_repeats(episodes) if episodes >= _FEWEST_TO_REPEAT else 1)
     request = Request([key] if key else (), dims=dims, is_reviewed=True)
     played: dict[int, Arrays] = {}
     with ExitStack() as stack:
@@ -89,15 +93,22 @@ def collect(
         request = replace(request, key=[MINIGRID_PLACE])
     read = from_groups(map(played.pop, range(episodes)), request)
     if repeats > 1:
-        read.labels["reset_seed"] = [seed + slot // repeats for slot in range(episodes)]
+        read.labels[RESET] = [seed + slot // repeats for slot in range(episodes)]
     return finished(read, request)
 
 
-def check_counts(episodes: int, repeats: int) -> None:
+def check_counts(episodes: int, repeats: int | None) -> None:
     check_integer("episodes", episodes, 1)
+    if repeats is None:
+        return
     check_integer("repeats", repeats, 1)
     if episodes % repeats:
         raise ValueError(f"{episodes} episodes cannot be divided into groups of {repeats} repeats")
+
+
+def _default_repeats(episodes: int) -> int:
+    """About as many as there are resets, and never so that the last is played only once."""
+    return next(k for k in range(math.isqrt(episodes), episodes) if episodes % k != 1)
 
 
 def _rounds(episodes: int, repeats: int, count: int) -> Iterator[tuple[int, list[list[int]]]]:
@@ -106,9 +117,10 @@ def _rounds(episodes: int, repeats: int, count: int) -> Iterator[tuple[int, list
         # Each copy owes a fixed share: taking the first episodes to end would favour short ones.
         yield 0, [list(range(k, episodes, count)) for k in range(count)]
         return
-    for first, repeat in product(range(0, episodes // repeats, count), range(repeats)):
+    for first, repeat in product(range(0, math.ceil(episodes / repeats), count), range(repeats)):
         slots = [(first + k) * repeats + repeat for k in range(count)]
-        yield first, [[slot] * (slot < episodes) for slot in slots]
+        if slots[0] < episodes:
+            yield first, [[slot] * (slot < episodes) for slot in slots]
 
 
 def _play(

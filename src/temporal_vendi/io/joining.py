@@ -75,6 +75,6 @@ def _widened(
     width = first[0].size
     added = [f"{name}={choice}" for choice in choices]
     added = added or [f"{name}_{k}" for k in range(widened[0].shape[1] - width)]
-    own = episodes.columns or [f"state_{k}" for k in range(width)]
+    own = episodes.columns or [f"state_{k}" for k in episodes.dims or range(width)]
     widened.columns = own + (added if len(added) > 1 or choices else [name])
     return widened

@@ -15,6 +15,7 @@ from temporal_vendi.io.names import STATE_KEYS, plain
 from temporal_vendi.io.request import Request, listed
 
 FACTS = "actions", "rewards", "returns", "success"
+RESET = "reset_seed"  # the label of the episodes that `collect` played from one reset
 
 
 class Rollouts(list[np.ndarray]):
@@ -37,6 +38,7 @@ class Rollouts(list[np.ndarray]):
         reasons: Why they were read as they were, as `tvs inspect` prints it.
         columns: A name for each dimension of the state, by which sets and distances are matched.
             It is empty when the source names none.
+        dims: The source's number for each dimension, if `dims` kept only some.
     """
 
     def __init__(
@@ -60,6 +62,7 @@ class Rollouts(list[np.ndarray]):
         self.labels = {name: list(values) for name, values in (labels or {}).items()}
         self.reasons: list[str] = []
         self.columns: list[str] = []
+        self.dims: list[int] = []
         self._order = list(self)
 
     def take(self, indices: Iterable[int]) -> Rollouts:
@@ -118,6 +121,7 @@ class Rollouts(list[np.ndarray]):
             "warnings": np.array(self.warnings, str),
             "labels": np.array([*self.labels], str),
         }
+        arrays["dims"] = np.array(self.dims, np.int64)
         known = {name: fact(self, name) for name in FACTS if len(getattr(self, name))}
         for name, values in {"observations": self, **known}.items():
             if name in ("returns", "success"):
@@ -149,6 +153,9 @@ def together(parts: Sequence[Rollouts]) -> Rollouts:
         setattr(whole, name, list(chain(*own)) if all(own) else [])
     shared = [name for name in whole.labels if all(name in part.labels for part in parts)]
     whole.labels = {name: [v for part in parts for v in part.labels[name]] for name in shared}
+    if RESET in shared and len({frozenset(part.labels[RESET]) for part in parts}) > 1:
+        # Scoring within these resets would hide how the parts differ, so it is left to the user.
+        whole.labels[f"{RESET}_of_file"] = whole.labels.pop(RESET)
     return whole
 
 

@@ -42,5 +42,7 @@ def read_saved(arrays: Arrays, request: Request) -> Rollouts:
     )
     if len(columns := whole("columns")):
         rollouts.columns = request.kept(columns).tolist()
+    if len(dims := whole("dims")):
+        rollouts.dims = request.kept(dims).tolist()
     request.warnings += whole("warnings").tolist()
     return rollouts

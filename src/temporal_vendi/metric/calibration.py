@@ -16,13 +16,14 @@ from temporal_vendi.core.episodes import (
     pooled,
 )
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.auto import TICKS, USUAL, AutoDistance, embeds_frames
+from temporal_vendi.distances.auto import AutoDistance, covering, described, embeds_frames
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
 from temporal_vendi.distances.spelling import StringDistance
 from temporal_vendi.distances.transitions import observed_graph
+from temporal_vendi.distances.windows import TICKS
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.io.matching import columns_of, for_distance, in_order, remembering
 
@@ -73,8 +74,8 @@ def calibrate(
             those visit discrete states that the episodes do not.
         walks: Rollouts of a random policy, L steps each, as in the paper. Without them, walks are
             simulated from the episodes' starts: on the grid for a `GridDistance`, and otherwise
-            on the observed transitions. The default distance needs none, as its clock and unit
-            are fitted to give the same L and d every time.
+            on the observed transitions. On continuous states and strings the default distance
+            needs none, as its unit is fitted to give a d of ln 2.
         seed: For fitting the distance, and for the simulated walks.
         device: "cpu" or "cuda", for fitting a quasimetric.
         progress: Whether that fit shows a bar on stderr. By default it does on a terminal.
@@ -87,6 +88,8 @@ def calibrate(
     walks = in_order(walks, columns, "the walks", "the set of episodes")
     walked = None if walks is None else as_episodes(walks, embeds_frames(distance))
     fitted = resolve_distance(distance, episodes, seed, Runtime(device, None, progress))
+    if walked is not None and isinstance(fitted, AutoDistance):
+        fitted = covering(fitted, walked)
     if walked is not None and isinstance(distance, str) and not _covers(fitted, walked):
         fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
     if isinstance(fitted, StringDistance) and walked is not None:
@@ -113,9 +116,16 @@ def _measure(
     length = max(1.0, float(np.median(episodes.lengths)) - 1)
     rng = np.random.default_rng(seed)
     if isinstance(distance, AutoDistance):
-        length = float(TICKS)
-        if walks is None and distance.variance:
-            return Calibration(length, USUAL)
+        states = distance.length or 1
+        if isinstance(distance.ground, GraphDistance):
+            length, distance = max(1.0, states - 1.0), distance.ground
+            if walks is None and not distance.moves.nnz:
+                return Calibration(length, 1.0)  # no state reaches another, whatever sigma is
+        else:
+            length = float(states if distance.ground is None else TICKS)
+            if walks is None:
+                return Calibration(length, math.log(2))
+            walks, distance = described(distance, walks, keep_pace=False)
     if walks is not None:
         codes, index = distinct_states(encode_episodes(walks, distance).states)
         groups = [(codes, np.bincount(index))]

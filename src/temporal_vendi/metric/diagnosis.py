@@ -1,4 +1,4 @@
-"""What a score depends on, found by scoring a sample again: sigma, pace, and the modes."""
+"""What a score depends on, found by scoring a sample again: sigma and pace."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.gak.band import lost_share
 from temporal_vendi.gak.matrices import Similarities
 from temporal_vendi.metric.methods import METHODS, Outcome, choose_method
 from temporal_vendi.metric.problem import Aligned, Problem
@@ -16,8 +15,6 @@ SIGMA_FACTORS = 2.0 ** np.arange(-3, 4)
 SAMPLE = 512
 _PACE_FACTOR = 1.25
 _MANY_LOST = 0.01  # of the pairs; the score moves by about as much
-_WIDE = 1.5
-_UNSURE = 1.25  # a factor in the number of behaviours
 
 
 class Profile(NamedTuple):
@@ -66,16 +63,6 @@ class Rescorer:
         )
 
 
-def unaligned(aligned: Aligned, labels: np.ndarray | None) -> float:
-    """The share of pairs that the band parts. Those across a wall would be apart anyway."""
-    lengths = aligned.episodes.lengths
-    groups = [lengths] if labels is None else [lengths[labels == k] for k in np.unique(labels)]
-    pairs = np.array([len(group) * (len(group) - 1) for group in groups])
-    return float(
-        pairs @ [lost_share(group, aligned.band) for group in groups] / max(1, pairs.sum())
-    )
-
-
 def pace_notes(lost: float, keep: float, ignore: float) -> tuple[list[str], list[str]]:
     """Warnings and details, from the share of pairs with no alignment and the two scores."""
     found = []
@@ -85,25 +72,7 @@ def pace_notes(lost: float, keep: float, ignore: float) -> tuple[list[str], list
             "have no alignment and count as wholly different"
         )
     if keep >= _PACE_FACTOR * ignore:
-        found.append(
-            f"pace drives the paper's score: it is {keep:.2f}, and {ignore:.2f} for routes alone"
-        )
+        found.append(f"pace drives the score: it is {keep:.2f}, and {ignore:.2f} for routes alone")
     elif lost < _MANY_LOST:
         return [], found
     return ["; ".join(found) + '. If pace is not behaviour, set timing to "ignore"'], []
-
-
-def unsure_warnings(low: float, high: float, routes: float | None) -> list[str]:
-    """low, high: the behaviours under resampling. routes: the default score without pace."""
-    if routes is not None and routes > _WIDE * high:
-        return [
-            "the number of behaviours is unsure, as the episodes differ widely without forming "
-            f"groups (TVS is {routes:.2f} for routes alone): if they vary smoothly, go by TVS, and "
-            "otherwise collect four or more of each behaviour"
-        ]
-    if high < _UNSURE * low:
-        return []
-    return [
-        f"the number of behaviours is unsure, and ranges from {low:.1f} to {high:.1f} when the "
-        "episodes are resampled: look at them by mode in the report, or collect more"
-    ]

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis.modes import Mode
-from temporal_vendi.analysis.modes.separation import FEWEST
 from temporal_vendi.analysis.statistics import stratified
 from temporal_vendi.io.rollouts import members
 from temporal_vendi.metric.methods import Outcome
 from temporal_vendi.metric.problem import Problem
 from temporal_vendi.metric.result import Result
+from temporal_vendi.modes.grouping import Mode
+from temporal_vendi.modes.separation import FEWEST
 
 _NOTHING_TO_EXPLAIN = 1.05
 
@@ -33,29 +33,45 @@ def typical(scores: Sequence[float], shares: np.ndarray, q: float) -> float:
     return math.exp(logsumexp((1 - q) * logs, b=shares) / (1 - q))
 
 
-def solve_groups(problem: Problem, solve: Callable[[Problem], Result]) -> Result:
+def split(problem: Problem) -> tuple[dict[Any, Problem], np.ndarray]:
+    """A problem for each group of two episodes or more, and their shares of the weight."""
     subject = problem.subject
     groups = members(subject.groups or ())
-    lone = [own[0] for own in groups.values() if len(own) == 1]
-    if len(lone) == len(groups):
+    parts = {
+        name: replace(problem, subject=replace(subject.take(own), groups=None))
+        for name, own in groups.items()
+        if len(own) > 1
+    }
+    if not parts:
         raise ValueError(
             f"each of the {len(groups):,} groups has one episode, so diversity within them cannot "
             "be seen: play each start or goal several times, as collect does with repeats"
         )
-    parts = {
-        name: solve(replace(problem, subject=replace(subject.take(own), groups=None)))
-        for name, own in groups.items()
-        if len(own) > 1
-    }
-    kept = np.setdiff1d(np.arange(len(subject.episodes)), lone)
+    masses = np.array([part.subject.weights.sum() for part in parts.values()])
+    return parts, masses / masses.sum()
+
+
+def modes_of_groups(parts: Mapping[Any, Problem], shares: np.ndarray) -> list[Mode]:
+    found = [
+        replace(mode, share=mode.share * share, group=name)
+        for (name, part), share in zip(parts.items(), shares.tolist(), strict=True)
+        for mode in part.modes
+    ]
+    return sorted(found, key=lambda mode: -mode.share)
+
+
+def solve_groups(problem: Problem, solve: Callable[[Problem], Result]) -> Result:
+    subject, (problems, shares) = problem.subject, split(problem)
+    parts = {name: solve(part) for name, part in problems.items()}
+    results = list(parts.values())
+    numbers = np.concatenate([part.subject.numbers for part in problems.values()])
+    kept = np.flatnonzero(np.isin(subject.numbers, numbers))
     whole = replace(problem, subject=replace(subject.take(kept), groups=None))
-    masses = np.array([subject.weights[groups[name]].sum() for name in parts])
-    shares, results = masses / masses.sum(), list(parts.values())
     first = results[0]
     outcome = _combined([result._outcome for result in results], shares, first.q)
     warnings = outcome.warnings
-    if lone:
-        warnings.append(f"{len(lone):,} groups have only one episode, and were left out")
+    if lone := len(subject.episodes) - len(kept):
+        warnings.append(f"{lone:,} groups have only one episode, and were left out")
     if (size := np.median([result.n for result in results])) < FEWEST:
         warnings.append(
             f"most groups have only {size:g} episodes, and cannot score above that: go by the "
@@ -105,7 +121,9 @@ class GroupedResult(Result):
 
     @cached_property
     def pooled(self) -> Result:
-        return self._solve(self._rescorer.problem)
+        problem = self._rescorer.problem
+        options = problem.subject.options | {"groups": None}
+        return self._solve(replace(problem, subject=replace(problem.subject, options=options)))
 
     @property
     def explained(self) -> float:
@@ -126,12 +144,8 @@ class GroupedResult(Result):
 
     @cached_property
     def modes(self) -> list[Mode]:
-        found = [
-            replace(mode, share=mode.share * share, group=name)
-            for (name, part), share in zip(self._parts.items(), self._shares.tolist(), strict=True)
-            for mode in part.modes
-        ]
-        return sorted(found, key=lambda mode: -mode.share)
+        parts = {name: part._rescorer.problem for name, part in self._parts.items()}
+        return modes_of_groups(parts, self._shares)
 
     @property
     def behaviours(self) -> float:
@@ -142,14 +156,10 @@ class GroupedResult(Result):
         name, part = max(self._parts.items(), key=lambda item: item[1].behaviours)
         return [f"in the group {name}, {text}" for text in part.differences]
 
-    @cached_property
-    def _doubt(self) -> tuple[float, float]:
-        """The groups' doubts are independent, so they partly cancel."""
-        parts = list(self._parts.values())
-        terms = self._shares / [part.behaviours for part in parts]
-        moves = terms[:, None] * (1 / np.array([part._doubt for part in parts]) - 1) / terms.sum()
-        up, down = np.linalg.norm(moves, axis=0).tolist()
-        return 1 / (1 + up), 1 / (1 - down)
+    @property
+    def behaviours_range(self) -> tuple[float, float]:
+        lows, highs = zip(*(part.behaviours_range for part in self._parts.values()), strict=True)
+        return typical(lows, self._shares, 2), typical(highs, self._shares, 2)
 
     def _over(self, sigmas: Sequence[float] | np.ndarray, most: int) -> list[Outcome]:
         by_group = [part._over(sigmas, most) for part in self._parts.values()]

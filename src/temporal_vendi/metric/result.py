@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis import explaining
-from temporal_vendi.analysis.modes import Mode
-from temporal_vendi.analysis.modes.separation import FEWEST
-from temporal_vendi.analysis.statistics import Overlap
 from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_positive
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.metric import diagnosis
 from temporal_vendi.metric.methods import Outcome
+from temporal_vendi.metric.recipe import recipe_of
 from temporal_vendi.metric.subject import Subject
 from temporal_vendi.metric.timing import TIMINGS
+from temporal_vendi.modes import explaining
+from temporal_vendi.modes.grouping import Mode
 from temporal_vendi.reporting.tables import Row, Tables
 
 _DIVERSE = 1.25  # below this there is nothing for the task to drive
@@ -71,55 +70,53 @@ class Result(Tables):
 
     @property
     def estimate(self) -> float:
-        """The bias-corrected q = 2 score of the policy; inf if no two episodes are alike."""
+        """The bias-corrected q = 2 score of the policy; inf if no two episodes are alike at all.
+
+        Otherwise it is at most N (N + 1) / 2, as N episodes can support no higher figure.
+        """
         return self._outcome.overlap.estimate
 
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% interval for the policy's q = 2 score, if the episodes are independent draws."""
-        return self._overlap.interval
+        return self._outcome.overlap.interval
 
     @property
     def advice(self) -> str:
         """Whether more rollouts are needed."""
-        return self._overlap.advice
+        return self._outcome.overlap.advice
 
     @cached_property
+    def recipe(self) -> dict[str, Any]:
+        """What gave this number: distance, sigma, band, q, timing, seed, version and the rest."""
+        return recipe_of(self._rescorer.problem, self.q, self.method)
+
+    @property
     def modes(self) -> list[Mode]:
         """The groups of episodes that are clearly apart, at any pace or phase; largest first."""
-        numbers, shares = self._subject.numbers, self._mode_shares
-        found = self._rescorer.problem.grouping.modes
-        return [
-            Mode(
-                float(shares[k]),
-                int(numbers[found[k].representative]),
-                numbers[found[k].episodes],
-                found[k].stability,
-                **self._quality(numbers[found[k].episodes]),
-            )
-            for k in self._mode_order
-        ]
+        return self._rescorer.problem.modes
 
     @property
     def behaviours(self) -> float:
         """The effective number of modes: one over the sum of their squared shares."""
-        return float(1 / np.square(self._mode_shares).sum())
+        return self._rescorer.problem.grouping.count
+
+    @property
+    def behaviours_range(self) -> tuple[float, float]:
+        """The fewest and most behaviours that a stricter and a looser test count."""
+        return self._rescorer.problem.grouping.count_range
 
     @cached_property
     def differences(self) -> list[str]:
         """A sentence for each mode on when, and in which dimensions, it differs from the first."""
         subject = self._subject
-        return explaining.differences(subject.episodes, *self._ordered_modes(), subject.columns)
+        return explaining.differences(subject.episodes, *self._ordered_modes(), subject.names)
 
     def _ordered_modes(self) -> tuple[list[np.ndarray], list[int], np.ndarray]:
         """Each mode's members and centre among the scored episodes, and whether it is a gait."""
-        grouping, order = self._rescorer.problem.grouping, self._mode_order
-        modes = [grouping.modes[k] for k in order]
-        return (
-            [m.episodes for m in modes],
-            [m.representative for m in modes],
-            grouping.cyclic[order],
-        )
+        grouping = self._rescorer.problem.grouping
+        members = [mode.episodes for mode in grouping.modes]
+        return members, [mode.representative for mode in grouping.modes], grouping.cyclic
 
     @cached_property
     def agreement(self) -> dict[str, float]:
@@ -146,12 +143,12 @@ class Result(Tables):
     @property
     def mean_return(self) -> float | None:
         """That of all the given episodes, also those left out, if they record one."""
-        return self._quality(slice(None))["mean_return"]
+        return self._subject.quality(slice(None))["mean_return"]
 
     @property
     def success_rate(self) -> float | None:
         """That of all the given episodes, also those left out, if they record it."""
-        return self._quality(slice(None))["success_rate"]
+        return self._subject.quality(slice(None))["success_rate"]
 
     @property
     def groups(self) -> dict[Any, Result]:
@@ -170,21 +167,6 @@ class Result(Tables):
         It is 1 - log(value) / log(pooled.value).
         """
         return None
-
-    @cached_property
-    def _mode_shares(self) -> np.ndarray:
-        masses = np.bincount(self._rescorer.problem.grouping.labels, self._subject.weights)
-        return masses / masses.sum()
-
-    @property
-    def _mode_order(self) -> list[int]:
-        return np.argsort(-self._mode_shares, kind="stable").tolist()
-
-    @property
-    def behaviours_range(self) -> tuple[float, float]:
-        """The fewest and most behaviours that are counted when these episodes are resampled."""
-        low, high = self._doubt
-        return max(1.0, low * self.behaviours), high * self.behaviours
 
     @property
     def details(self) -> list[str]:
@@ -211,11 +193,12 @@ class Result(Tables):
         return {
             "tvs": finite_or_none(self.value),
             "n": self.n,
-            "q": "inf" if self.q == math.inf else self.q,
+            "q": json_order(self.q),
             "sigma": self.sigma,
             "band": self.band,
             "timing": self.timing,
             "method": self.method,
+            "recipe": self.recipe | {"q": json_order(self.q)},
             "error": finite_or_none(self.error),
             "estimate": finite_or_none(self.estimate),
             "interval": [finite_or_none(end) for end in self.interval],
@@ -260,23 +243,13 @@ class Result(Tables):
 
     def _group_rows(self) -> list[Row]:
         return [
-            {"group": str(name), **part._row(), **part._quality(part._subject.numbers)}
+            {"group": str(name), **part._row(), **part._subject.quality(part._subject.numbers)}
             for name, part in self.groups.items()
         ]
 
     @property
     def _subject(self) -> Subject:
         return self._rescorer.problem.subject
-
-    @property
-    def _doubt(self) -> tuple[float, float]:
-        return self._rescorer.problem.grouping.doubt
-
-    def _quality(self, chosen: np.ndarray | slice) -> dict[str, float | None]:
-        facts = {"mean_return": self._subject.returns, "success_rate": self._subject.success}
-        return {
-            k: None if v is None else finite_or_none(v[chosen].mean()) for k, v in facts.items()
-        }
 
     def _over(self, sigmas: Sequence[float] | np.ndarray, most: int) -> list[Outcome]:
         return self._rescorer.over(sigmas, most)
@@ -289,12 +262,8 @@ class Result(Tables):
             routes = self._by_timing["ignore"] if self.timing == "keep" else self.value
         except ValueError:  # the details say why
             routes = self.value
-        return self._rescorer.problem.task_warnings(max(routes, self.behaviours) >= _DIVERSE)
-
-    @cached_property
-    def _overlap(self) -> Overlap:
-        doubt = self._doubt if self._rescorer.problem.has_walls else (1.0, 1.0)
-        return replace(self._outcome.overlap, doubt=doubt)
+        is_diverse = max(routes, self.behaviours) >= _DIVERSE
+        return self._rescorer.problem.task_warnings() if is_diverse else []
 
     @cached_property
     def _by_timing(self) -> dict[str, float]:
@@ -314,16 +283,9 @@ class Result(Tables):
 
     @cached_property
     def _warnings(self) -> list[str]:
-        found = self._rescorer.problem.warnings() + self._task_warnings() + self._pace_notes[0]
-        if self.n >= FEWEST:  # the advice already asks for more than that
-            found += diagnosis.unsure_warnings(*self.behaviours_range, self._default_routes_score())
+        found = self._subject.notes + self.distance.warnings(self._subject.episodes)
+        found += self._task_warnings() + self._pace_notes[0]
         return list(dict.fromkeys(found + vars(self)["_given_warnings"]))
-
-    def _default_routes_score(self) -> float | None:
-        """Only under the default distance at q = 2 is the score on the scale of the behaviours."""
-        if not self._rescorer.problem.has_walls or self.q != 2:
-            return None
-        return self.value if self.timing == "ignore" else self._by_timing["ignore"]
 
     def _distinct_similarity(self) -> np.ndarray:
         if self._outcome.matrix is None:
@@ -344,6 +306,10 @@ Result.warnings = property(  # type: ignore[assignment]
 def _mode_dict(mode: Mode) -> dict[str, Any]:
     group = None if mode.group is None else str(mode.group)
     return vars(mode) | {"episodes": mode.episodes.tolist(), "group": group}
+
+
+def json_order(q: float) -> float | str:
+    return "inf" if q == math.inf else q
 
 
 def for_json(row: Row) -> Row:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes, listed_episodes
-from temporal_vendi.distances.auto import embeds_frames
+from temporal_vendi.distances.auto import embeds_frames, is_default
+from temporal_vendi.distances.cleaning import diverged
 from temporal_vendi.io.joining import joined
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.io.matching import columns_of, matched
@@ -34,6 +37,7 @@ class Subject:
     """`episodes`, `weights` and `groups` are of the n episodes that count, and the rest of all N.
 
     notes: warnings from reading. columns: the names of the state's dimensions, if it has any.
+    names: what to call them in any case. options: what chose the episodes and their states.
     """
 
     episodes: Episodes
@@ -45,12 +49,20 @@ class Subject:
     labels: dict[str, list[Any]] = field(default_factory=dict)
     columns: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def numbers(self) -> np.ndarray:
         """(n,) each one's index among the N."""
         numbers = self.episodes.numbers
         return np.arange(len(self.episodes)) if numbers is None else numbers
+
+    def quality(self, chosen: np.ndarray | slice) -> dict[str, float | None]:
+        """The mean return and success rate of some of the N, where they are known."""
+        facts = {"mean_return": self.returns, "success_rate": self.success}
+        means = {k: math.nan if v is None else float(v[chosen].mean()) for k, v in facts.items()}
+        return {name: mean if math.isfinite(mean) else None for name, mean in means.items()}
 
     def take(self, members: Sequence[int] | np.ndarray) -> Subject:
         episodes = replace(self.episodes, numbers=self.numbers).take(members)
@@ -64,6 +76,7 @@ def subjects(
     choices: Sequence[Choice] = (),
     include: str | Sequence[str] = (),
     encoder: Encoder | None = None,
+    keep_diverged: bool = False,
 ) -> list[Subject]:
     """One for each set, all with the same dimensions. An error names its set, if it has a name."""
 
@@ -81,14 +94,33 @@ def subjects(
     sets = each(as_trajectories)
     if encoder is not None:
         sets = each(lambda episodes: _encoded(episodes, encoder))
+    include = [include] if isinstance(include, str) else list(include)
     if include:
-        sets = joined(matched(sets), [include] if isinstance(include, str) else include, distance)
+        sets = joined(matched(sets), include, distance)
     sets = matched(sets, distance)
     embed = embeds_frames(distance)
     made = each(
         lambda given, choice: _subject(given, choice, embed), choices or [Choice()] * len(sets)
     )
-    return list(made.values())
+    states = {"include": include, "encoder": encoder and name_of(encoder)}
+    found = [replace(subject, options=subject.options | states) for subject in made.values()]
+    return found if keep_diverged or not is_default(distance) else list(map(_sound, found))
+
+
+def name_of(function: object) -> str:
+    return getattr(function, "__qualname__", type(function).__qualname__)
+
+
+def _sound(subject: Subject) -> Subject:
+    """Without the episodes that diverged, which a warning names."""
+    lost = diverged(subject.episodes)
+    if not lost.any():
+        return subject
+    note = (
+        f"{lost.sum():,} of the {len(lost):,} episodes diverged, and were left out: "
+        f"{listed(subject.numbers[lost].tolist())}. Each leaps far beyond all that the others do"
+    )
+    return replace(subject, notes=[*subject.notes, note]).take(np.flatnonzero(~lost))
 
 
 def _encoded(trajectories: Trajectories, encoder: Encoder) -> Trajectories:
@@ -105,7 +137,7 @@ def _encoded(trajectories: Trajectories, encoder: Encoder) -> Trajectories:
     if not isinstance(trajectories, Rollouts):
         return episodes
     encoded = with_states(trajectories, episodes)
-    encoded.columns = []
+    encoded.columns, encoded.dims = [], []
     return encoded
 
 
@@ -123,8 +155,16 @@ def _subject(given: Trajectories, choice: Choice, embed: bool) -> Subject:
         {name: label(given, name) for name in own if known(given, name) is not None},
         columns_of(given),
         list(given.warnings) if isinstance(given, Rollouts) else [],
+        columns_of(given) or [f"dimension {k}" for k in getattr(given, "dims", ())],
+        {key: _recorded(value) for key, value in vars(choice).items()},
     )
     return subject if subject.weights.all() else subject.take(np.flatnonzero(subject.weights))
+
+
+def _recorded(option: Any) -> Any:
+    """A name or a number as it is. A value for each episode is too long for a recipe."""
+    option = option.item() if isinstance(option, np.generic) else option
+    return option if option is None or isinstance(option, str | int | float) else "given"
 
 
 def per_episode(given: Trajectories, count: int, values: Any, what: str) -> np.ndarray:

@@ -22,8 +22,8 @@ from temporal_vendi.core.episodes import (
 from temporal_vendi.plots.style import COLOURS, axes, figure_of, mode_colour, short
 
 if TYPE_CHECKING:  # a script that wants only the colours need not load numba
-    from temporal_vendi.analysis.modes import Mode
     from temporal_vendi.metric.result import Result
+    from temporal_vendi.modes.grouping import Mode
 
 _MOST_DRAWN = 256
 _MOST_MAPPED = 1024
@@ -90,7 +90,7 @@ def trajectories(
         drawn += [(k, number, False) for k in mode.episodes[::stride]]
         drawn += [(mode.representative, number, True)] * (number < len(COLOURS))
     ax, packed = axes(ax), as_episodes([given[k] for k, _, _ in drawn])
-    paths, labels = _flat(packed, result._subject.columns, dims)
+    paths, labels = _flat(packed, result._subject.names, dims)
     for path, (_, number, is_bold) in zip(paths, drawn, strict=True):
         style = {"zorder": 3} if is_bold else {"alpha": 0.25, "linewidth": 0.7}
         ax.plot(*path.T, color=mode_colour(number), **style)
@@ -143,6 +143,8 @@ def episode_map(result: Result, ax: Any = None) -> Any:
 
 def shared_map(results: Sequence[Result]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each result, (n, 2) the places of a sample of its episodes and (n,) their colours."""
+    from temporal_vendi.metric.subject import Subject
+
     stride = 1 + sum(result.n for result in results) // _MOST_MAPPED
     parts, colours = [], []
     for result in results:
@@ -152,9 +154,10 @@ def shared_map(results: Sequence[Result]) -> list[tuple[np.ndarray, np.ndarray]]
         colours.append(np.array([n for _, n in own]))
     problem = results[0]._rescorer.problem
     if len(results) > 1 or results[0].groups:  # their own features share no scale
-        problem = replace(problem, subject=replace(problem.subject, episodes=pooled(parts)))
+        together = pooled(parts)
+        problem = replace(problem, subject=Subject(together, np.ones(len(together)), len(together)))
         rows = np.arange(len(problem.episodes))
-    features = problem.grouping.outline()[0][rows]
+    features = problem.grouping.features[rows]
     places = np.split(_projected(features, features), np.cumsum(list(map(len, parts)))[:-1])
     return list(zip(places, colours, strict=True))
 
@@ -170,7 +173,7 @@ def draw_map(result: Result, places: np.ndarray, colours: np.ndarray, ax: Any) -
 
 def telling_dimensions(results: Sequence[Result]) -> list[int]:
     """The few dimensions that best tell the modes of these results apart."""
-    from temporal_vendi.analysis import explaining
+    from temporal_vendi.modes import explaining
 
     sizes = sum(
         explaining.telling_dimensions(part._subject.episodes, *part._ordered_modes()[::2])
@@ -193,7 +196,7 @@ def courses(result: Result, figure: Any = None, dims: Sequence[int] | None = Non
     Returns:
         The figure.
     """
-    from temporal_vendi.analysis import explaining
+    from temporal_vendi.modes import explaining
 
     part = most_diverse_part(result)
     episodes = part._subject.episodes
@@ -214,7 +217,7 @@ def courses(result: Result, figure: Any = None, dims: Sequence[int] | None = Non
             ax.plot(times, middle[:, k], color=colour, linewidth=1.2)
             ax.fill_between(times, low[:, k], high[:, k], color=colour, alpha=0.2, linewidth=0)
     for ax, k in zip(panels, dims, strict=True):
-        ax.set_title(_name(part._subject.columns, k), parse_math=False, fontsize="medium")
+        ax.set_title(_name(part._subject.names, k), parse_math=False, fontsize="medium")
         ax.set_xlabel("step" if are_gaits else "% of the episode")
     return figure
 

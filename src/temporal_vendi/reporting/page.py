@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from functools import partial
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from temporal_vendi import plots
+from temporal_vendi import __version__, plots
 from temporal_vendi.analysis.comparison import Comparison
-from temporal_vendi.analysis.explaining import plan_of
-from temporal_vendi.analysis.modes import Mode
 from temporal_vendi.analysis.seeds import MethodComparison
 from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Symbols
 from temporal_vendi.core.storage import PathLike, replacing
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.metric.result import Result
+from temporal_vendi.modes.explaining import plan_of
+from temporal_vendi.modes.grouping import Mode
 from temporal_vendi.plots.modes import given_episodes, most_diverse_part, ranked
 from temporal_vendi.reporting import text
 from temporal_vendi.reporting.pictures import of_sets, picture
@@ -50,7 +49,7 @@ def write_report(
     else:
         name, values = "sets.html", _of_sets(outcome, _by_name(outcome.names, episodes))
     page = templates.get_template(name).render(
-        words=text, comparison=outcome, version=version("temporal-vendi"), **values
+        words=text, comparison=outcome, version=__version__, **values
     )
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))

@@ -3,14 +3,13 @@
 import math
 
 from temporal_vendi.analysis.comparison import LEVEL, Pair
-from temporal_vendi.analysis.modes import Mode
 from temporal_vendi.analysis.seeds import Method, MethodPair
+from temporal_vendi.io.rollouts import RESET
 from temporal_vendi.metric.result import Result
+from temporal_vendi.modes.grouping import Mode
 
 MOST_MODES = 8
-DIFFERENCE = (
-    "Behaviours counts groups that are clearly apart; TVS also counts pace and spread within them."
-)
+DIFFERENCE = "Behaviours counts the groups that are clearly apart, and TVS weighs how far apart."
 
 
 def number(value: float) -> str:
@@ -25,19 +24,15 @@ def interval_text(result: Result | Method) -> str:
 
 def settings_text(result: Result) -> str:
     band = "none" if result.band is None else f"{result.band:g}"
-    return f"q={result.q:g}, sigma={result.sigma:.6g}, band={band}, timing={result.timing}"
-
-
-def distance_text(result: Result) -> str:
-    kind = type(result.distance).__name__
-    name = "the default distance" if kind == "AutoDistance" else f"a {kind}"
-    return f"{name}, seed {result._rescorer.problem.seed}, method {result.method}"
+    return (
+        f"distance={result.recipe['distance']}, q={result.q:g}, sigma={result.sigma:.6g}, "
+        f"band={band}, timing={result.timing}"
+    )
 
 
 def behaviours_text(result: Result) -> str:
     low, high = map(number, result.behaviours_range)
-    sure = "the same" if low == high else f"{low} to {high}"
-    return f"{number(result.behaviours)}  ({sure} under resampling)"
+    return number(result.behaviours) + f"  (from {low} to {high})" * (low != high)
 
 
 def printable(text: str) -> str:
@@ -51,9 +46,10 @@ def quality_text(of: Result | Mode) -> str:
 
 
 def groups_text(result: Result) -> str:
+    kind = "resets" if result.recipe["groups"] == RESET else "groups"
     return (
-        f"scored within each of {len(result.groups):,} groups; pooled, the TVS is "
-        f"{number(result.pooled.value)}, of which the groups explain {result.explained:.0%}"
+        f"scored within each of {len(result.groups):,} {kind}; pooled, the TVS is "
+        f"{number(result.pooled.value)}, of which the {kind} explain {result.explained:.0%}"
     )
 
 

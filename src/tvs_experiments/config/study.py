@@ -9,10 +9,10 @@ from typing import Any
 from tvs_experiments.config.bounds import within
 
 ALGORITHMS = ("a2c", "ddpg", "dqn", "ppo", "sac", "td3")
-_CHOICES = {
+_CHOICES: dict[str, tuple[str | None, ...]] = {
     "algorithm": ALGORITHMS,
-    "distance": ("auto", "graph", "euclidean", "quasimetric"),
-    "timing": ("keep", "ignore"),
+    "distance": ("auto", "paper", "graph", "euclidean", "quasimetric"),
+    "timing": ("keep", "ignore", None),
 }
 
 
@@ -29,7 +29,7 @@ class Study:
     key: str | None
     dims: list[int] | None
     distance: str
-    timing: str
+    timing: str | None
     steps: int = within(1)
     envs: int = within(1)
     checkpoints: int = within(1)
@@ -65,7 +65,8 @@ def _targets(value: Any) -> list[str]:
 def validate_study(study: Study) -> None:
     for key, choices in _CHOICES.items():
         if (value := getattr(study, key)) not in choices:
-            raise ValueError(f"study.{key} must be one of {', '.join(choices)}, not {value!r}")
+            names = ", ".join(choice or "null" for choice in choices)
+            raise ValueError(f"study.{key} must be one of {names}, not {value!r}")
     for name in set(ALGORITHMS) & set(study.hyperparameters):
         if not isinstance(study.hyperparameters[name], dict):
             raise ValueError(f"study.hyperparameters.{name} must hold that algorithm's own ones")

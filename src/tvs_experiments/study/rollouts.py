@@ -27,7 +27,14 @@ def roll_out(
             env = VecNormalize.load(checkpoint["normalizer"], env)
         model = algorithm_class(setup).load(checkpoint["model"], env, device="cpu")
         played = tv.collect(
-            env, model, episodes, key=key, dims=dims, deterministic=deterministic, seed=seed
+            env,
+            model,
+            episodes,
+            repeats=1,
+            key=key,
+            dims=dims,
+            deterministic=deterministic,
+            seed=seed,
         )
         env.close()
         entries.append(

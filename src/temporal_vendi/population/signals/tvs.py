@@ -69,4 +69,7 @@ class TVS(Signal):
             paths, self.distance, self._sigma, None, timing=self.timing, threads=1, progress=False
         )
         self._sigma = result.sigma
-        return result.similarity
+        # An episode that diverged is not scored, and earns nothing if it is like every other.
+        scored, similarity = ~np.isnan(result.novelty), np.ones((len(paths), len(paths)))
+        similarity[np.ix_(scored, scored)] = result.similarity
+        return similarity

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis.modes import curves
-from temporal_vendi.analysis.modes.plans import without_retries
 from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Episodes, Frames, Symbols
+from temporal_vendi.distances.cleaning import without_retries
 
+POINTS = 32  # of a course over time
 MOST_EXPLAINED = 8  # modes
 _SAMPLE = 64  # episodes of a mode
 _MOST_NAMED = 3  # dimensions
@@ -23,7 +23,14 @@ def courses(episodes: Episodes, chosen: np.ndarray) -> np.ndarray:
     """(n, POINTS, d) some of these episodes, each over equal shares of its own length."""
     picks = chosen[:: 1 + (len(chosen) - 1) // _SAMPLE]
     states = (episodes[k].reshape(len(episodes[k]), -1).astype(np.float64) for k in picks)
-    return np.array([curves.window_means(own, curves.POINTS) for own in states])
+    return np.array([_stretch_means(own) for own in states])
+
+
+def _stretch_means(states: np.ndarray) -> np.ndarray:
+    """(POINTS, d) the means of (T, d) states over equal stretches of time."""
+    edges = np.linspace(0, len(states), POINTS + 1)[:, None]
+    covered = np.clip(edges - np.arange(len(states)), 0, 1)
+    return np.diff(covered, axis=0) @ states * POINTS / len(states)
 
 
 def differences(
@@ -94,7 +101,7 @@ def _of_routes(
 
 def _of_ids(episodes: Episodes, first: np.ndarray, second: np.ndarray) -> str:
     usual = np.concatenate([episodes[k] for k in first[:_SAMPLE]])
-    times = np.linspace(0, 1, curves.POINTS)
+    times = np.linspace(0, 1, POINTS)
     own = np.array(
         [episodes[k][np.rint(times * (len(episodes[k]) - 1)).astype(int)] for k in second[:_SAMPLE]]
     )

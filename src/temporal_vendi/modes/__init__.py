@@ -1,0 +1,1 @@
+"""The modes: groups of episodes that are clearly apart. They rest on no score."""

@@ -1,0 +1,158 @@
+"""From episodes to modes, and how sure they are."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.core.clustering import nearest
+from temporal_vendi.core.episodes import Episodes, Symbols, distinct_states
+from temporal_vendi.distances.auto import AutoDistance, cleaned
+from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
+from temporal_vendi.distances.chart import LEAST_VARIANCE, Chart
+from temporal_vendi.distances.dimensions import SAMPLE
+from temporal_vendi.distances.landmarks import as_points
+from temporal_vendi.modes.plans import of_plans
+from temporal_vendi.modes.separation import Test, cluster
+from temporal_vendi.modes.views import Views, of_points
+
+_TEST = Test(2.8, 0.03)
+# The ends of the range. The loose test takes any wide gap, even between groups that touch.
+_STRICT, _LOOSE = Test(3.8, 0.03), Test(0.8, 0.18, fewest=8)
+# Exact copies count as in a set of this size. So a route that is repeated exactly has no spread,
+# while a noisy set that is listed twice is the same set.
+_COPIES = 32
+_SAMPLE = 256, 768  # a quarter of the episodes, within these bounds, are compared pair by pair
+_STRAYS = 32  # more of them, for behaviours too rare to be in the sample
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """One behaviour: a group of episodes that is clearly apart from the others.
+
+    Attributes:
+        share: Its share of all the episodes, or of their weights.
+        representative: The index of the episode that is most like the group's others.
+        episodes: The indices of all its episodes.
+        stability: From 0 to 1, how much of the mode is found again by a stricter and a looser test.
+        mean_return: That of its episodes, if they record one.
+        success_rate: The share of its episodes that succeeded, if they record that.
+        group: The group that it is in, if the episodes were scored within groups.
+    """
+
+    share: float
+    representative: int
+    episodes: np.ndarray = field(repr=False)
+    stability: float = float("nan")
+    mean_return: float | None = None
+    success_rate: float | None = None
+    group: Any = None
+
+
+def effective_count(labels: np.ndarray, weights: np.ndarray) -> float:
+    """One over the sum of the groups' squared shares."""
+    return float(weights.sum() ** 2 / np.square(np.bincount(labels, weights)).sum())
+
+
+class Grouping:
+    """The modes of N episodes.
+
+    labels: (N,) each episode's mode, from the one with the most weight.
+    features, starts: as in `Views`. cyclic: bool, whether each mode is a gait.
+    """
+
+    def __init__(
+        self, episodes: Episodes, weights: np.ndarray, distance: Distance, seed: int
+    ) -> None:
+        plain = cleaned(episodes)
+        # In a fixed order, so that the order given changes nothing.
+        order = plain.fixed_order()
+        distinct, index = plain.take(order).distinct()
+        self._index, self._weights = index[np.argsort(order)], weights
+        views, counts = _views(episodes, distinct, distance, seed), np.bincount(index)
+        sample = _sample(views.features, counts, np.random.default_rng(seed))
+        copies = np.clip(_COPIES * counts // len(episodes), 1, counts)
+        self._sample = np.repeat(sample, copies[sample])
+        self._gaps = views.gaps(self._sample)
+        # Each distinct episode's place in the sample, or that of its nearest there.
+        self._places = nearest(views.features, views.features[self._sample])
+        self._places[self._sample] = np.arange(len(self._sample))
+
+        labels = self._labels(_TEST)
+        first = np.unique(labels, return_index=True)[1]
+        self.labels = np.argsort(np.lexsort((first, -np.bincount(labels, weights))))[labels]
+        self.features = views.features[self._index]
+        self.starts = None if views.starts is None else views.starts[self._index]
+        cycling = np.bincount(self.labels, views.cycling[self._index])
+        self.cyclic = 2 * cycling > np.bincount(self.labels)
+
+    @property
+    def count(self) -> float:
+        return effective_count(self.labels, self._weights)
+
+    @property
+    def count_range(self) -> tuple[float, float]:
+        counts = [self.count, *(effective_count(own, self._weights) for own in self._others)]
+        return min(counts), max(counts)
+
+    @cached_property
+    def modes(self) -> list[Mode]:
+        """Their indices are among the N episodes."""
+        firsts = np.unique(self._index, return_index=True)[1][self._sample]
+        found, shares = [], np.bincount(self.labels, self._weights) / self._weights.sum()
+        for label, share in enumerate(shares.tolist()):
+            is_own = self.labels == label
+            sampled = np.flatnonzero(is_own[firsts])
+            centre = sampled[self._gaps[0][np.ix_(sampled, sampled)].sum(axis=1).argmin()]
+            stability = float(np.mean([_best_match(is_own, own) for own in self._others]))
+            found.append(Mode(share, int(firsts[centre]), np.flatnonzero(is_own), stability))
+        return found
+
+    @cached_property
+    def _others(self) -> list[np.ndarray]:
+        return [self._labels(_STRICT), self._labels(_LOOSE)]
+
+    def _labels(self, test: Test) -> np.ndarray:
+        labels = cluster(self._gaps, test)[self._places[self._index]]
+        return np.unique(labels, return_inverse=True)[1]
+
+
+def _views(given: Episodes, distinct: Episodes, distance: Distance, seed: int) -> Views:
+    """`distinct` are the different ones among the `given` episodes, once cleaned."""
+    if isinstance(given, Symbols):
+        if isinstance(distance, AutoDistance):
+            return of_plans(distinct, None)
+        codes, ids = distinct_states(encode_episodes(distinct, distance).states)
+        return of_plans(distinct.with_states(ids), symmetrised(distance, codes, codes))
+    if isinstance(distance, AutoDistance) and isinstance(distance.ground, Chart):
+        # On a chart of their own, so that no other set changes the modes.
+        fit = Chart.of_frames if distance.frames else Chart.fit
+        chart = fit(distinct.sample(SAMPLE, seed))
+        return of_points(distinct.with_states(chart.points(distinct.states)), seed, LEAST_VARIANCE)
+    return of_points(as_points(distinct, distance), seed)
+
+
+def _best_match(mode: np.ndarray, labels: np.ndarray) -> float:
+    """The largest Jaccard index between the (N,) bool `mode` and a group of `labels`."""
+    sizes = np.bincount(labels)
+    shared = np.bincount(labels[mode], minlength=len(sizes))
+    return float((shared / (sizes + mode.sum() - shared)).max())
+
+
+def _sample(features: np.ndarray, counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Random episodes, and then those that lie much farther from them than most do."""
+    size = int(np.clip(len(features) // 4, *_SAMPLE))
+    if len(features) <= size + _STRAYS:
+        return np.arange(len(features))
+    sample = rng.choice(len(features), size, replace=False, p=counts / counts.sum())
+    gaps = np.linalg.norm(features - features[sample[nearest(features, features[sample])]], axis=1)
+    gaps[sample] = 0
+    least = 2 * np.quantile(gaps, 0.9)
+    strays, gaps = np.flatnonzero(gaps > least), gaps[gaps > least]
+    for _ in range(_STRAYS):
+        if gaps.max(initial=0) <= least:
+            break
+        sample = np.append(sample, strays[gaps.argmax()])
+        gaps = np.minimum(gaps, np.linalg.norm(features[strays] - features[sample[-1]], axis=1))
+    return np.sort(sample)
