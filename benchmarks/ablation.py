@@ -18,6 +18,8 @@ from counting import METHODS, Method, command_line, means, measure
 from temporal_vendi.distances import chart, windows
 from temporal_vendi.modes import grouping, separation
 
+DRAWS = 3
+
 
 def without_view(number: int) -> Callable[..., np.ndarray]:
     return lambda views, test: separation.cluster(views[:number] + views[number + 1 :], test)
@@ -39,6 +41,7 @@ OF_THE_MODES: dict[str, tuple[Any, str, Any]] = {
     "the term for a small group": (separation, "_SMALL", 0),
     "the term for a line": (separation, "_ON_A_LINE", 0),
     "the term for a minor part": (separation, "_MINOR", 0),
+    "the sideways spread": (separation, "_SIDEWAYS", 0),
     "the facing members": (separation, "_NEAREST", 1e6),
 }
 
@@ -50,7 +53,7 @@ def main() -> None:
     for method, parts in (default, OF_THE_DESCRIPTION), (unranked, OF_THE_MODES):
         for name, part in parts.items():
             with patch.object(*part):
-                tables.append(measure(sets, seed, {name: method}))
+                tables.append(measure(sets, seed, {name: method}, DRAWS))
     output("ablation", means(pd.concat(tables).rename(columns={"method": "without"}), "without"))
 
 

@@ -25,7 +25,7 @@ from vendi_score import vendi
 
 import temporal_vendi as tv
 
-SEED = 2028  # the defaults were developed on the sets of seed 100
+SEED = 2031  # the defaults were developed on the sets of seeds 100 to 102 and 2028
 COUNTS = (1, 2, 4, 8)
 DRAWS = 5
 TOLERANCE = 1.25  # a count within this factor of the truth is right
@@ -122,9 +122,9 @@ def draw(labelled: Labelled, count: int, rng: np.random.Generator, size: int = 3
     return [episodes[k] for k in picks], labels[picks]
 
 
-def trials(labelled: Labelled, seed: int, methods: dict[str, Method]) -> Iterator[Row]:
+def trials(labelled: Labelled, seed: int, methods: dict[str, Method], draws: int) -> Iterator[Row]:
     rng, classes = np.random.default_rng(seed), len(np.unique(labelled[1]))
-    for count in np.repeat([k for k in COUNTS if k <= classes], DRAWS).tolist():
+    for count in np.repeat([k for k in COUNTS if k <= classes], draws).tolist():
         episodes, truth = draw(labelled, count, rng)
         fewer = draw(labelled, count // 2, rng, len(episodes))[0] if count > 1 else []
         for name, method in methods.items():
@@ -153,9 +153,13 @@ def means(rows: pd.DataFrame, *keys: str) -> list[Row]:
     return table.reset_index().to_dict("records")
 
 
-def measure(sets: dict[str, Labelled], seed: int, methods: dict[str, Method]) -> pd.DataFrame:
+def measure(
+    sets: dict[str, Labelled], seed: int, methods: dict[str, Method], draws: int
+) -> pd.DataFrame:
     return pd.DataFrame(
-        {"set": name, **row} for name, own in sets.items() for row in trials(own, seed, methods)
+        {"set": name, **row}
+        for name, own in sets.items()
+        for row in trials(own, seed, methods, draws)
     )
 
 
@@ -183,7 +187,7 @@ def command_line(description: str | None) -> tuple[dict[str, Labelled], int, Cal
 def main() -> None:
     sets, seed, output = command_line(__doc__)
     warnings.filterwarnings("ignore", module="tslearn")
-    rows = measure(sets, seed, METHODS)
+    rows = measure(sets, seed, METHODS, DRAWS)
     output("counting_by_set", means(rows, "set", "method"))
     output("counting", means(rows, "method"))
 

@@ -29,7 +29,6 @@ def cells_per_pair(paths: list[np.ndarray], band: float) -> float:
 
 
 def modes_cost(count: int, length: int, by_table: bool) -> dict[str, object]:
-    """The default distance finds the modes while it scores, which leaves only their stability."""
     paths = maze_paths(count, length)
     arguments = (*on_grid(paths, 0.25), SIGMA) if by_table else (paths,)
 

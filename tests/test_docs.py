@@ -16,7 +16,7 @@ def run_python_blocks(page):
 
 def test_the_readme_example(monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert run_python_blocks("README.md")["result"].value == pytest.approx(2.57, abs=0.05)
+    assert run_python_blocks("README.md")["result"].behaviours == pytest.approx(2.57, abs=0.005)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/files.md"])
@@ -31,14 +31,22 @@ def test_a_command_prints_what_the_page_shows(monkeypatch, capsys, page):
 
 def test_the_profile_example(monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert run_python_blocks("docs/counting.md")["tvs"][:4] == pytest.approx([2.57] * 4, abs=0.02)
+    assert run_python_blocks("docs/method.md")["tvs"][0] == pytest.approx(2.57, abs=0.02)
+
+
+def test_the_recipe_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = run_python_blocks("docs/score.md")
+    assert names["again"].value == names["result"].value
 
 
 def test_the_counting_table_is_the_benchmark_s():
     page = (ROOT / "docs/counting.md").read_text()
     table = pd.read_csv(ROOT / "benchmarks/results/counting_by_set.csv")
     for row in table[table.method == "default"].itertuples():
-        assert f"| `{row.set}` | {row.right:.0%} | {row.ari:.2f} | {row.score_error:.2f} |" in page
+        assert f"| `{row.set}` | {row.right:.0%} | {row.ari:.2f} | {row.covered:.0%} |" in page
+    for row in pd.read_csv(ROOT / "benchmarks/results/ablation.csv").itertuples():
+        assert f"| {row.without.capitalize()} | {row.right:.0%} | {row.covered:.0%} |" in page
 
 
 def test_the_seed_test_s_rates_are_the_benchmark_s():

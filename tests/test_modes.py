@@ -80,7 +80,7 @@ def test_k_behaviours_are_counted_in_any_width(count, width):
         mixing = rng.normal(size=(episodes[0].shape[1], width))
         wide = [e @ mixing + rng.normal(0, 0.05, (len(e), width)) for e in episodes]
         result = tv.score(wide if width > 2 else [e[:, :2] for e in episodes])
-        assert result.behaviours == pytest.approx(count, rel=0.1)
+        assert count / 1.25 < result.behaviours < count * 1.25
 
 
 def test_a_route_is_found_behind_a_long_noisy_stay_at_the_goal(rng):

@@ -15,7 +15,7 @@ from temporal_vendi.core.episodes import (
     as_episodes,
     pooled,
 )
-from temporal_vendi.distances.base import Distance, encode_episodes
+from temporal_vendi.distances.base import Distance, covers, encode_episodes
 from temporal_vendi.distances.chart import LEAST_VARIANCE, Chart
 from temporal_vendi.distances.cleaning import diverged, without_far, without_pauses, without_retries
 from temporal_vendi.distances.dimensions import SAMPLE, are_positions, signal_shares
@@ -133,7 +133,7 @@ def covering(distance: AutoDistance, episodes: Episodes) -> AutoDistance:
     """The distance for these episodes: its graph gains the states that are new to it."""
     grown = copy(distance)
     grown.length = distance.length or median_length(cleaned(episodes))
-    if isinstance(distance.ground, GraphDistance):
+    if isinstance(distance.ground, GraphDistance) and not covers(distance.ground, episodes):
         if not is_discrete(episodes):
             raise ValueError("this distance was fitted on discrete states, and these are not")
         grown.ground = extended(distance.ground, episodes)

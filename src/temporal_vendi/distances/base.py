@@ -85,6 +85,15 @@ def encode_episodes(episodes: Episodes, distance: Distance) -> Episodes:
         raise ValueError(f"{episodes.locate(error.position)}: {error}") from None
 
 
+def covers(distance: Distance, episodes: Episodes) -> bool:
+    """A graph of discrete states knows only those that it was fitted on."""
+    try:
+        distance.encode(episodes.states)
+    except StateError:
+        return False
+    return True
+
+
 def symmetrised(distance: Distance, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Eq. 3 between two sets of codes, as a new float64 (len(a), len(b)) array."""
     there = np.array(_checked(distance, a, b), np.float64, order="C")

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from temporal_vendi.core.clustering import nearest, sample_states
 from temporal_vendi.core.episodes import (
     Episodes,
-    StateError,
     Trajectories,
     as_episodes,
     distinct_states,
@@ -17,7 +16,7 @@ from temporal_vendi.core.episodes import (
 )
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.auto import AutoDistance, covering, described, embeds_frames
-from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
+from temporal_vendi.distances.base import Distance, covers, encode_episodes, symmetrised
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
@@ -90,7 +89,7 @@ def calibrate(
     fitted = resolve_distance(distance, episodes, seed, Runtime(device, None, progress))
     if walked is not None and isinstance(fitted, AutoDistance):
         fitted = covering(fitted, walked)
-    if walked is not None and isinstance(distance, str) and not _covers(fitted, walked):
+    if walked is not None and isinstance(distance, str) and not covers(fitted, walked):
         fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
     if isinstance(fitted, StringDistance) and walked is not None:
         fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
@@ -99,15 +98,6 @@ def calibrate(
     calibration = _measure(episodes, fitted, walked, seed)
     vars(calibration)["distance"] = fitted
     return calibration
-
-
-def _covers(distance: Distance, walks: Episodes) -> bool:
-    """A graph of discrete states knows only those that it was fitted on."""
-    try:
-        distance.encode(walks.states)
-    except StateError:
-        return False
-    return True
 
 
 def _measure(

@@ -17,9 +17,9 @@ from temporal_vendi.modes.plans import of_plans
 from temporal_vendi.modes.separation import Test, cluster
 from temporal_vendi.modes.views import Views, of_points
 
-_TEST = Test(2.8, 0.03)
+_TEST = Test(2.5, 0.03)
 # The ends of the range. The loose test takes any wide gap, even between groups that touch.
-_STRICT, _LOOSE = Test(3.8, 0.03), Test(0.8, 0.18, fewest=8)
+_STRICT, _LOOSE = Test(3.2, 0.03), Test(1.0, 0.12, fewest=8)
 # Exact copies count as in a set of this size. So a route that is repeated exactly has no spread,
 # while a noisy set that is listed twice is the same set.
 _COPIES = 32

@@ -12,10 +12,11 @@ import numpy as np
 
 FEWEST = 4  # episodes in two groups together, for their spread to be measured
 # Each of these adds to the logarithm of the separation that is needed.
-_FEW = 2.8  # over the degrees of freedom, as a few episodes fall into clumps by chance
+_FEW = 3.6  # over the degrees of freedom, as a few episodes fall into clumps by chance
 _SMALL = 0.8  # over the size of the smaller group
 _ON_A_LINE = 0.7  # where all the spread is along the gap, as in the two halves of an even fan
-_MINOR = -0.35  # for a small part of the set, where a wrong split costs the count little
+_MINOR = -0.7  # for a small part of the set, where a wrong split costs the count little
+_SIDEWAYS = 0.03  # of the whole spread counts too, as in many dimensions any few points part
 _LONE = 4  # for fewer than FEWEST episodes, times the usual gap between neighbours
 _NEAREST = 1.5  # the most members of a group that are tested, for each of the other's
 
@@ -74,7 +75,7 @@ def are_apart(
     if between <= 0:
         return False
     along = ((scatter_a + scatter_b) / (a + b - 2) / 2) ** 2 / between
-    spread = along + test.floor**2
+    spread = along + _SIDEWAYS * variance + test.floor**2
     needed = _FEW / (a + b - 2) + _SMALL / min(a, b) + _MINOR * (1 - share) ** 2
     needed += _ON_A_LINE * math.sqrt(min(1.0, along / variance)) if variance else 0
     return bool(math.sqrt(between / spread) > test.deviations * math.exp(needed))
