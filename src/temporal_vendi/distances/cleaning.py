@@ -6,10 +6,8 @@ from temporal_vendi.core.episodes import Episodes, Frames
 from temporal_vendi.distances.dimensions import SAMPLE, bounded_dimensions, moving_dimensions
 
 _LONGEST_RETRY = 8  # calls that are retried together
-# Both are factors over what the other episodes do. No agent gets 30 times as far in a step 30
-# times as long, and a set that spans a factor of 10 still has one scale.
-_DIVERGED = 30
-_FAR = 10
+_DIVERGED = 30  # times as far as the median episode, in a step as many times the usual
+_FAR = 10  # times as far as most episodes: beyond this, one has no say in the scale
 _RARE = 0.1  # of the episodes: more than this in one far place are a behaviour
 
 

@@ -22,9 +22,9 @@ _NEAREST = 1.5  # the most members of a group that are tested, for each of the o
 
 
 class Test(NamedTuple):
-    """deviations: how far apart large groups must lie. floor: the least spread, in the set's.
+    """deviations: how far apart large groups must lie. floor: the least standard deviation.
 
-    fewest: the episodes that a set needs for the gaps between neighbours to pass for its spread.
+    fewest: in a smaller set, the gaps between neighbours say nothing of a behaviour's spread.
     """
 
     deviations: float

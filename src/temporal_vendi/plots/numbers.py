@@ -79,7 +79,7 @@ def convergence(result: Result, ax: Any = None, seed: int = 0) -> Any:
 def profile(results: Result | Mapping[str, Result], ax: Any = None) -> Any:
     """Draw TVS against sigma, with a dotted line at the number of behaviours.
 
-    A count does not depend on sigma where its curve is flat, nor a ranking where none cross.
+    A score does not depend on sigma where its curve is flat, nor a ranking where none cross.
 
     Args:
         results: One result, or several by name.
