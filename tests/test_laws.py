@@ -1,5 +1,6 @@
 """The laws of the default score, which docs/score.md states, on both kinds of states."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from support import bend, bends, gait, gaits, groups, in_turn, walks
 
 import temporal_vendi as tv
+from temporal_vendi.population import TVS
 
 
 @pytest.fixture(params=range(2))
@@ -258,6 +260,16 @@ def test_diverged_episodes_are_left_out_and_counted(count, rng):
     assert result.warnings[0].startswith(f"{count} of the 32 episodes diverged")
     assert tv.select(episodes, 4).min() >= count
     assert tv.log_gak(episodes).shape == (32, 32)
+
+
+def test_a_diverged_episode_earns_nothing_as_a_training_signal(rng):
+    signal = TVS(distance="auto")
+    signal.team = SimpleNamespace(iteration=0, spaces=SimpleNamespace(state_width=2))
+    signal._sigma, signal._calibration_due = None, 0
+    episodes = with_diverged(bends([-3, 3], rng, 8), rng)
+    similarity = signal._similarity([SimpleNamespace(states=own) for own in episodes])
+    np.testing.assert_array_equal(similarity[:8, :8], tv.score(episodes[:8], band=None).similarity)
+    assert (similarity[8] == 1).all()
 
 
 def test_runners_among_agents_that_stand_still_have_not_diverged(rng):

@@ -69,6 +69,12 @@ def test_a_released_default_distance_opens_and_finds_its_modes(name):
     assert result.value == pytest.approx(fresh.value, rel=0.15)
 
 
+def test_a_released_clustering_of_the_default_distance_gives_the_score_that_it_gave():
+    expected = json.loads((DEFAULTS / "expected.json").read_text())["scores"]["clustered_auto"]
+    distance = tv.load_distance(DEFAULTS / "clustered_auto.npz")
+    assert tv.score(tv.load(DEFAULTS / "episodes.npz"), distance).value == pytest.approx(expected)
+
+
 def test_a_released_population_acts_as_it_did():
     population = Population("FrozenLake-v1", DQN(), size=2)
     population.restore(RELEASE / "population.npz")

@@ -14,7 +14,7 @@ from temporal_vendi.analysis.statistics import holm, student_quantile
 from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.io.rollouts import Rollouts
-from temporal_vendi.metric.result import Result, for_json, json_order
+from temporal_vendi.metric.result import Result, for_json, json_recipe
 from temporal_vendi.metric.scoring import checked_runtime, solve
 from temporal_vendi.metric.subject import Choice, Encoder, subjects
 from temporal_vendi.reporting.tables import Row, Tables
@@ -136,8 +136,7 @@ class MethodComparison(Tables):
         """The `methods`, `seeds`, `pairs` and `warnings` as plain values for strict JSON."""
         tables = {name: list(map(for_json, rows())) for name, rows in self._tables().items()}
         one = self.methods[0].runs[0]
-        recipe = one.recipe | {"q": json_order(one.q)}
-        return tables | {"sigma": one.sigma, "recipe": recipe, "warnings": self.warnings}
+        return tables | {"sigma": one.sigma, "recipe": json_recipe(one), "warnings": self.warnings}
 
     def _tables(self) -> dict[str, Callable[[], list[Row]]]:
         return {

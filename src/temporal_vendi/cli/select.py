@@ -11,7 +11,7 @@ from temporal_vendi.cli import inputs, options, outputs
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.metric.problem import prepare_problems
-from temporal_vendi.metric.result import finite_or_none
+from temporal_vendi.metric.result import finite_or_none, json_recipe
 from temporal_vendi.metric.scoring import solve
 from temporal_vendi.metric.subject import Choice, per_episode, subjects
 
@@ -57,7 +57,7 @@ def run(arguments: Namespace) -> None:
             "modes": modes[picks].tolist(),
             "warnings": result.warnings,
         }
-        document["recipe"] = result.recipe
+        document["recipe"] = json_recipe(result)
         print(json.dumps(document | {"novelty": list(map(finite_or_none, result.novelty))}))
         return
     print("episode\tmode\tnovelty")

@@ -25,7 +25,8 @@ from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph
 from temporal_vendi.distances.windows import TICKS
 
-_SIGMA_OF_0_1 = 32 * (32 / 3) / math.log(2)
+# The default distance of release 0.1 had this sigma, and gave its unit this squared distance.
+_SIGMA_OF_0_1, _UNIT_OF_0_1 = 32 * (32 / 3) / math.log(2), 8 / 3
 
 
 def save_distance(path: PathLike, distance: Distance, sigma: float | None = None) -> None:
@@ -153,9 +154,7 @@ def _graph(arrays: Mapping[str, np.ndarray]) -> GraphDistance:
 
 
 def _default(arrays: Mapping[str, np.ndarray]) -> AutoDistance:
-    fields = Fields(arrays)
-
-    length = None
+    fields, length = Fields(arrays), None
     if "length" in arrays:
         length = int(fields.get("length", "", least=1, most=limits.MAX_LENGTH, whole=True))
     if "axes" not in arrays:
@@ -185,6 +184,14 @@ def _migrated(arrays: dict[str, Any]) -> dict[str, Any]:
     Its sigma keeps its ratio to the calibrated one. A graph's is calibrated anew, in steps.
     """
     kind, new = str(arrays["type"]), arrays | {"type": "default"}
+    if kind == "clustered" and "inner_faint" in arrays:  # its centres lie in the scaled coordinates
+        inner = _inner(arrays)
+        variance = float(Fields(inner).get("variance", "", least=0)) or _UNIT_OF_0_1
+        axes = Fields(inner).get("axes", "unrolled coordinates") * math.sqrt(
+            _UNIT_OF_0_1 / variance
+        )
+        inner = _migrated(inner | {"axes": axes, "variance": 1.0})
+        return arrays | {f"inner_{key}": value for key, value in inner.items()}
     if kind not in ("auto", "auto_frames", "auto_strings"):
         return arrays
     if "inner_type" in arrays:

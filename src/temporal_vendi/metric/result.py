@@ -198,7 +198,7 @@ class Result(Tables):
             "band": self.band,
             "timing": self.timing,
             "method": self.method,
-            "recipe": self.recipe | {"q": json_order(self.q)},
+            "recipe": json_recipe(self),
             "error": finite_or_none(self.error),
             "estimate": finite_or_none(self.estimate),
             "interval": [finite_or_none(end) for end in self.interval],
@@ -310,6 +310,10 @@ def _mode_dict(mode: Mode) -> dict[str, Any]:
 
 def json_order(q: float) -> float | str:
     return "inf" if q == math.inf else q
+
+
+def json_recipe(result: Result) -> Row:
+    return for_json(result.recipe) | {"q": json_order(result.q)}
 
 
 def for_json(row: Row) -> Row:
