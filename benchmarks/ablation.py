@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from counting import METHODS, Method, command_line, means, measure
 
-from temporal_vendi.distances import chart, windows
+from temporal_vendi.distances.default import chart, windows
 from temporal_vendi.modes import grouping, separation
 
 DRAWS = 3

@@ -158,8 +158,8 @@ def measure(
 ) -> pd.DataFrame:
     return pd.DataFrame(
         {"set": name, **row}
-        for name, own in sets.items()
-        for row in trials(own, seed, methods, draws)
+        for name, recorded in sets.items()
+        for row in trials(recorded, seed, methods, draws)
     )
 
 

@@ -6,7 +6,7 @@ from common import maze_paths, on_grid, publish
 import numpy as np
 
 import temporal_vendi as tv
-from temporal_vendi.analysis.statistics import matrix_overlap
+from temporal_vendi.metric.intervals import matrix_overlap
 
 N, TRIALS, COMPARISONS = 64, 4000, 300
 

@@ -22,8 +22,8 @@ def covered(data: Labelled, rng: np.random.Generator) -> dict[str, float]:
     """One behaviour keeps all its episodes and the others two each. There is a pick for each."""
     episodes, labels = data
     names = rng.permutation(np.unique(labels))[:8]
-    own = [rng.permutation(np.flatnonzero(labels == name)) for name in names]
-    pool = np.concatenate([own[0], *(members[:RARE] for members in own[1:])])
+    by_label = [rng.permutation(np.flatnonzero(labels == name)) for name in names]
+    pool = np.concatenate([by_label[0], *(members[:RARE] for members in by_label[1:])])
     return shares([episodes[k] for k in pool], labels[pool], len(names), rng)
 
 
@@ -49,7 +49,7 @@ def many(n: int, rng: np.random.Generator) -> dict[str, float]:
     lanes = np.array([[path[len(path) // 3, 0], path[2 * len(path) // 3, 0]] for path in paths])
     labels = (np.abs(lanes) > 2) @ [1, 2] + 4 * (lanes[:, 0] > 0)
     counts = [4970, 10, 10, 10, 10, 10, 10, 4970]
-    pool = np.concatenate([np.flatnonzero(labels == k)[:own] for k, own in enumerate(counts)])
+    pool = np.concatenate([np.flatnonzero(labels == k)[:count] for k, count in enumerate(counts)])
     return shares([paths[k] for k in pool], labels[pool], n, rng)
 
 
@@ -60,7 +60,7 @@ def main() -> None:
     }
     for name, data in (given or generate(SEED)).items():
         draws = [covered(data, rng) for _ in range(DRAWS)]
-        rows.append({"set": name} | {k: np.mean([own[k] for own in draws]) for k in draws[0]})
+        rows.append({"set": name} | {k: np.mean([draw[k] for draw in draws]) for k in draws[0]})
     if argv[1:]:
         show("curation", rows)
     else:

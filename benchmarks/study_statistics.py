@@ -35,9 +35,11 @@ def played(shares: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
 def rejections(name: str, a: Training, b: Training, seeds: int) -> dict[str, object]:
     rng, across, pooled = np.random.default_rng(seeds), [], []
     for _ in range(TRIALS):
-        runs = {k: [played(own(rng), rng) for _ in range(seeds)] for k, own in (("a", a), ("b", b))}
+        runs = {
+            k: [played(train(rng), rng) for _ in range(seeds)] for k, train in (("a", a), ("b", b))
+        }
         across.append(tv.compare_methods(runs, APART, 1).pairs[0].p_value < 0.05)
-        sets = [[episode for run in own for episode in run] for own in runs.values()]
+        sets = [[episode for run in of_method for episode in run] for of_method in runs.values()]
         pooled.append(tv.compare(sets, APART, 1).pairs[0].p_value < 0.05)
     return {"methods": name, "seeds": seeds, "across": np.mean(across), "pooled": np.mean(pooled)}
 
@@ -77,7 +79,7 @@ def interval_rows() -> list[dict[str, object]]:
 
 
 def main() -> None:
-    cases = [(f"equal: {name}", own, own) for name, own in TRAININGS.items()]
+    cases = [(f"equal: {name}", train, train) for name, train in TRAININGS.items()]
     cases.append(
         (
             "unequal: 1 or 2 routes, and 3 or 4",

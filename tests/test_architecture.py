@@ -109,7 +109,7 @@ def test_figures_import_no_stage():
 def documented():
     """Public functions and classes, and those classes' own public methods."""
     for name, value in public_names():
-        if callable(value):
+        if callable(value) and name != "temporal_vendi.Result":  # which users never construct
             yield name, value
         if inspect.isclass(value):
             own = [key for key in vars(value) if not key.startswith("_")]

@@ -18,13 +18,8 @@ from tvs_experiments.pipeline import store
 
 RELEASE = ROOT / "tests/data/released/8a02f3d"
 DEFAULTS = ROOT / "tests/data/released/60559ee"
-EXPECTED, SIGNATURES, PIPELINE = (
-    json.loads((RELEASE / f"{name}.json").read_text())
-    for name in ("expected", "signatures", "pipeline")
-)
-
-
-SIGNATURES |= json.loads((DEFAULTS / "signatures.json").read_text())
+EXPECTED, PIPELINE = (json.loads((RELEASE / f"{n}.json").read_text()) for n in ("expected", "pipeline"))
+SIGNATURES = json.loads((DEFAULTS / "signatures.json").read_text())
 
 
 @pytest.mark.parametrize("name", SIGNATURES)

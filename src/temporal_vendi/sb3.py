@@ -7,14 +7,14 @@ from warnings import warn
 
 import numpy as np
 
+from temporal_vendi.collecting.collect import check_counts, collect
+from temporal_vendi.collecting.taps import copies, hidden_wrappers, layers, scalers
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.episodes import as_episodes
 from temporal_vendi.core.extras import require
+from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.distances.graph import GraphDistance, extended
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.io.collecting import check_counts, collect
-from temporal_vendi.io.rollouts import Rollouts
-from temporal_vendi.io.taps import copies, hidden_wrappers, layers, scalers
 from temporal_vendi.metric.result import Result
 from temporal_vendi.metric.scoring import score
 
@@ -39,7 +39,7 @@ class TVSCallback(BaseCallback):
         env: The environment to roll out on, apart from the one that trains and wrapped like it.
         distance: "auto" is fitted at each evaluation, however far the agent gets there. A table,
             a fitted distance or "euclidean" measures in fixed units, and a graph grows when new
-            states are visited. By default it is "auto", or "euclidean" if sigma is given.
+            states are visited.
         sigma: When left out, it is calibrated at the first evaluation and then kept.
         every: The timesteps between evaluations.
         episodes: The episodes in an evaluation.
@@ -56,7 +56,7 @@ class TVSCallback(BaseCallback):
     def __init__(
         self,
         env: Any,
-        distance: DistanceLike | None = None,
+        distance: DistanceLike = "auto",
         sigma: float | None = None,
         *,
         every: int = 10_000,
@@ -70,8 +70,6 @@ class TVSCallback(BaseCallback):
         super().__init__()
         check_integer("every", every, 1)
         check_counts(episodes, repeats)
-        if distance is None:
-            distance = "auto" if sigma is None else "euclidean"
         if isinstance(distance, str) and distance not in ("auto", "euclidean"):
             raise ValueError(
                 f"distance {distance!r} would change its scale at each evaluation: fit it once, as "
@@ -122,10 +120,12 @@ class TVSCallback(BaseCallback):
 
     def _collect(self, episodes: int) -> Rollouts:
         trained = self.model.get_vec_normalize_env()
-        for own in scalers(self.env):
-            source = trained if hasattr(own, "venv") else _gymnasium_scalers(self.training_env)[0]
+        for scaler in scalers(self.env):
+            source = (
+                trained if hasattr(scaler, "venv") else _gymnasium_scalers(self.training_env)[0]
+            )
             if hasattr(source, "obs_rms"):
-                own.obs_rms = deepcopy(source.obs_rms)  # type: ignore[union-attr]
+                scaler.obs_rms = deepcopy(source.obs_rms)  # type: ignore[union-attr]
         return collect(self.env, self.model, episodes, seed=self._seed, **self._collecting)
 
     def _distance_for(self, rollouts: Rollouts) -> DistanceLike:
@@ -160,4 +160,4 @@ def _gymnasium_scalers(env: Any) -> list[Any]:
 
 def _cores(env: Any) -> set[int]:
     """The ids of an environment without its wrappers, and of its copies in this process."""
-    return {id(layers(own)[-1]) for own in (env, *copies(env))}
+    return {id(layers(member)[-1]) for member in (env, *copies(env))}

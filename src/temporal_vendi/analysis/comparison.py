@@ -8,21 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis.statistics import Overlap, holm, p_value
-from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Trajectories
-from temporal_vendi.distances.base import encode_episodes
-from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
-from temporal_vendi.metric.diagnosis import SIGMA_FACTORS
-from temporal_vendi.metric.problem import Problem, prepare_problems
-from temporal_vendi.metric.result import Result, finite_or_none
-from temporal_vendi.metric.scoring import checked_runtime, solve, within_resets
-from temporal_vendi.metric.subject import Choice, Encoder, Subject, subjects
-from temporal_vendi.reporting.tables import Row, Tables
+from temporal_vendi.core.names import listed
+from temporal_vendi.core.tables import Row, Tables, for_json
+from temporal_vendi.distances.resolve import DistanceLike
+from temporal_vendi.metric.grouped import solve, within_resets
+from temporal_vendi.metric.intervals import Overlap, holm, p_value
+from temporal_vendi.metric.options import Embedding, Options
+from temporal_vendi.metric.problem import on_one_scale
+from temporal_vendi.metric.result import SIGMA_FACTORS, Result
+from temporal_vendi.metric.sets import episode_sets
 
 LEVEL = 0.05
-_FEWEST_EPISODES = 4
-_PROFILE_SAMPLE = 128
+_FEWEST_EPISODES = 4  # fewer have no interval
+_PROFILE_SAMPLE = 128  # episodes of each set that are scored again at seven sigmas
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Comparison(Tables):
             return []
         sigmas = self.sets[0].sigma * SIGMA_FACTORS
         overlaps = {
-            name: [outcome.overlap for outcome in result._over(sigmas, _PROFILE_SAMPLE)]
+            name: [other.overlap for other in result.at_sigmas(sigmas, _PROFILE_SAMPLE)]
             for name, result in zip(self.names, self.sets, strict=True)
         }
         found = (_reversal(pair, sigmas, overlaps[pair.a], overlaps[pair.b]) for pair in self.pairs)
@@ -76,14 +75,14 @@ class Comparison(Tables):
         named = zip(self.names, self.sets, strict=True)
         return {
             "sets": [{"name": name, **result.to_dict()} for name, result in named],
-            "pairs": [vars(p) | {"difference": finite_or_none(p.difference)} for p in self.pairs],
+            "pairs": for_json(self.rows("pairs")),
             "warnings": list(self.warnings),
         }
 
     def _tables(self) -> dict[str, Callable[[], list[Row]]]:
         def stacked(table: str) -> list[Row]:
             named = zip(self.names, self.sets, strict=True)
-            return [{"name": str(n), **row} for n, own in named for row in own._tables()[table]()]
+            return [{"name": str(n), **row} for n, result in named for row in result.rows(table)]
 
         tables = {table: partial(stacked, table) for table in ("sets", "modes", "groups")}
         return {**tables, "pairs": lambda: list(map(vars, self.pairs))}
@@ -101,7 +100,7 @@ def compare(
     successes_only: bool = False,
     min_return: float | None = None,
     include: str | Sequence[str] = (),
-    encoder: Encoder | None = None,
+    encoder: Embedding | None = None,
     timing: str | None = None,
     method: str = "auto",
     seed: int = 0,
@@ -133,22 +132,24 @@ def compare(
     Returns:
         Each set's result, and a test for each pair.
     """
-    runtime = checked_runtime(q, method, device, threads, progress)
+    options = Options.among(locals())
     named = dict(sets) if isinstance(sets, Mapping) else {f"set {k}": s for k, s in enumerate(sets)}
     if len(named) < 2:
         raise ValueError("a comparison needs at least two sets of episodes")
-    own = zip(by_name(groups, named, "groups"), by_name(weights, named, "weights"), strict=True)
-    choices = [Choice(*pair, successes_only, min_return) for pair in own]
-    chosen = subjects({str(k): v for k, v in named.items()}, distance, choices, include, encoder)
-    parts = dict(zip(named, chosen, strict=True))
-    for name, part in parts.items():
-        if (count := len(part.episodes)) < _FEWEST_EPISODES:
+    checked = episode_sets(
+        {str(name): episodes for name, episodes in named.items()},
+        options,
+        by_name(groups, named, "groups"),
+        by_name(weights, named, "weights"),
+    )
+    for name, scored in checked.items():
+        if (count := len(scored.episodes)) < _FEWEST_EPISODES:
             raise ValueError(f"{name}: a test needs {_FEWEST_EPISODES} episodes, not {count}")
-    problems = shared_problems(parts, distance, sigma, band, timing, seed, runtime)
-    results = {name: solve(p, q, method, runtime) for name, p in zip(parts, problems, strict=True)}
+    problems = within_resets(on_one_scale(checked, options))
+    results = dict(zip(named, map(solve, problems), strict=True))
 
     names = list(combinations(results, 2))
-    p_values = [p_value(results[a]._outcome.overlap, results[b]._outcome.overlap) for a, b in names]
+    p_values = [p_value(results[a].overlap, results[b].overlap) for a, b in names]
     pairs = [
         Pair(a, b, results[a].estimate - results[b].estimate, p, adjusted)
         for (a, b), p, adjusted in zip(names, p_values, holm(p_values), strict=True)
@@ -170,21 +171,6 @@ def by_name(given: Any, names: Iterable[Any], what: str) -> list[Any]:
     if len(given := list(given)) != len(names):
         raise ValueError(f"{what} must be given for each of {listed(names)}, by name or in a list")
     return given
-
-
-def shared_problems(
-    parts: Mapping[str, Subject], distance: DistanceLike, *settings: Any
-) -> list[Problem]:
-    """`prepare_problems`, with errors that name the set."""
-    shapes = {name: part.episodes.states.shape[1:] for name, part in parts.items()}
-    if len(set(shapes.values())) > 1:
-        raise ValueError(f"the sets have states of different shapes: {shapes}")
-    for name, part in parts.items() if not isinstance(distance, str) else ():
-        try:
-            encode_episodes(part.episodes, resolve_distance(distance, part.episodes, 0))
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
-    return within_resets(prepare_problems(list(parts.values()), distance, *settings), settings[-1])
 
 
 def _reversal(pair: Pair, sigmas: np.ndarray, a: list[Overlap], b: list[Overlap]) -> str | None:

@@ -4,20 +4,22 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis.comparison import by_name, shared_problems
-from temporal_vendi.analysis.statistics import holm, student_quantile
+from temporal_vendi.analysis.comparison import by_name
 from temporal_vendi.core.episodes import Trajectories
+from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.core.tables import Row, Tables, for_json
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.io.rollouts import Rollouts
-from temporal_vendi.metric.result import Result, for_json, json_recipe
-from temporal_vendi.metric.scoring import checked_runtime, solve
-from temporal_vendi.metric.subject import Choice, Encoder, subjects
-from temporal_vendi.reporting.tables import Row, Tables
+from temporal_vendi.metric.grouped import solve, within_resets
+from temporal_vendi.metric.intervals import holm, student_quantile
+from temporal_vendi.metric.options import Embedding, Options
+from temporal_vendi.metric.problem import on_one_scale
+from temporal_vendi.metric.result import Result
+from temporal_vendi.metric.sets import episode_sets
 
 Runs = Sequence[Trajectories] | Mapping[Any, Trajectories]
 
@@ -54,8 +56,9 @@ class Method:
     @property
     def iqm(self) -> float:
         """The interquartile mean, which leaves out the highest and lowest quarter of the seeds."""
-        cut = len(self.runs) // 4
-        return float(np.sort(self.scores)[cut : len(self.runs) - cut].mean())
+        from scipy.stats import trim_mean
+
+        return float(trim_mean(self.scores, 0.25))
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -134,15 +137,19 @@ class MethodComparison(Tables):
 
     def to_dict(self) -> dict[str, Any]:
         """The `methods`, `seeds`, `pairs` and `warnings` as plain values for strict JSON."""
-        tables = {name: list(map(for_json, rows())) for name, rows in self._tables().items()}
-        one = self.methods[0].runs[0]
-        return tables | {"sigma": one.sigma, "recipe": json_recipe(one), "warnings": self.warnings}
+        tables = {name: for_json(self.rows(name)) for name in self._tables()}
+        first = self.methods[0].runs[0].to_dict()
+        return tables | {
+            "sigma": first["sigma"],
+            "recipe": first["recipe"],
+            "warnings": self.warnings,
+        }
 
     def _tables(self) -> dict[str, Callable[[], list[Row]]]:
         return {
             "methods": lambda: [method._row() for method in self.methods],
             "seeds": lambda: [
-                {"method": method.name, "seed": str(seed), **run._row()}
+                {"method": method.name, "seed": str(seed), **run.rows()[0]}
                 for method in self.methods
                 for seed, run in zip(method.seeds, method.runs, strict=True)
             ],
@@ -162,7 +169,7 @@ def compare_methods(
     successes_only: bool = False,
     min_return: float | None = None,
     include: str | Sequence[str] = (),
-    encoder: Encoder | None = None,
+    encoder: Embedding | None = None,
     timing: str | None = None,
     method: str = "auto",
     seed: int = 0,
@@ -195,23 +202,20 @@ def compare_methods(
     Returns:
         Each method's mean and interval, and a test for each pair.
     """
-    runtime = checked_runtime(q, method, device, threads, progress)
+    options = Options.among(locals())
     if not isinstance(methods, Mapping) or len(methods) < 2:
         raise ValueError("a comparison of methods needs a dict of at least two, by name")
     seeds = {name: _seeds(name, runs) for name, runs in methods.items()}
-    sets: dict[str, Trajectories] = {}
-    choices: list[Choice] = []
-    by_method = by_name(groups, seeds, "groups"), by_name(weights, seeds, "weights")
-    for (name, runs), own_groups, own_weights in zip(seeds.items(), *by_method, strict=True):
-        sets |= {f"{name}, seed {key!r}": episodes for key, episodes in runs.items()}
-        own = zip(
-            by_name(own_groups, runs, "groups"), by_name(own_weights, runs, "weights"), strict=True
-        )
-        choices += [Choice(*pair, successes_only, min_return) for pair in own]
-    parts = dict(zip(sets, subjects(sets, distance, choices, include, encoder), strict=True))
-    problems = iter(shared_problems(parts, distance, sigma, band, timing, seed, runtime))
+    sets = {f"{name}, seed {key!r}": run for name in seeds for key, run in seeds[name].items()}
+
+    def by_seed(given: Any, what: str) -> list[Any]:
+        by_method = zip(by_name(given, seeds, what), seeds.values(), strict=True)
+        return [value for values, runs in by_method for value in by_name(values, runs, what)]
+
+    checked = episode_sets(sets, options, by_seed(groups, "groups"), by_seed(weights, "weights"))
+    results = map(solve, within_resets(on_one_scale(checked, options)))
     scored = [
-        Method(str(name), list(runs), [solve(next(problems), q, method, runtime) for _ in runs])
+        Method(str(name), list(runs), list(islice(results, len(runs))))
         for name, runs in seeds.items()
     ]
     both = list(combinations(scored, 2))
@@ -249,7 +253,7 @@ def seed_test(a: np.ndarray, b: np.ndarray) -> float:
     """Welch's test alone is too bold when a few seeds happen to find as many behaviours each."""
     from scipy.stats import ttest_ind_from_stats
 
-    samples = [value for own in (a, b) for value in (own.mean(), _variance(own) ** 0.5, len(own))]
+    samples = [value for x in (a, b) for value in (x.mean(), _variance(x) ** 0.5, len(x))]
     return max(float(ttest_ind_from_stats(*samples, equal_var=equal).pvalue) for equal in (0, 1))
 
 

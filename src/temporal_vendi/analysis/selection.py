@@ -1,6 +1,7 @@
 """The episodes that are most diverse together."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
@@ -10,10 +11,12 @@ from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.gak.matrices import Similarities
 from temporal_vendi.io.load import as_trajectories
-from temporal_vendi.metric.problem import Problem, prepare_problems
-from temporal_vendi.metric.subject import Choice, Encoder, PerEpisode, per_episode, subjects
+from temporal_vendi.metric.behaviours import grouping_of, modes_of
+from temporal_vendi.metric.options import Embedding, Options, PerEpisode
+from temporal_vendi.metric.problem import Problem, on_one_scale
+from temporal_vendi.metric.sets import episode_sets, per_episode
+from temporal_vendi.modes.grouping import Mode
 
 _WHOLE_MATRIX = 2048  # distinct episodes
 _SWAP_ROUNDS = 2
@@ -32,7 +35,7 @@ def select(
     successes_only: bool = False,
     min_return: float | None = None,
     include: str | Sequence[str] = (),
-    encoder: Encoder | None = None,
+    encoder: Embedding | None = None,
     timing: str | None = None,
     seed: int = 0,
     **runtime: Any,
@@ -60,31 +63,38 @@ def select(
     Returns:
         (n,) indices, each the best addition to those before it. `Rollouts.take` takes them.
     """
+    options = replace(Options.among(locals()), **asdict(Runtime(**runtime)))
     check_integer("n", n, 1)
     given = as_trajectories(trajectories)
-    choice = Choice(None, None, successes_only, min_return)
-    (subject,) = subjects({"": given}, distance, [choice], include, encoder)
-    merits = per_episode(given, subject.given, quality, "quality")
-    (problem,) = prepare_problems(
-        [subject], distance, sigma, band, timing, seed, Runtime(**runtime)
-    )
-    return most_diverse(problem, n, merits, Runtime(**runtime))
+    sets = episode_sets({"": given}, options)
+    merits = per_episode(given, sets[""].given, quality, "quality")
+    (problem,) = on_one_scale(sets, options)
+    return most_diverse(problem, modes_of(grouping_of(problem), problem.scored), n, merits)
 
 
-def most_diverse(problem: Problem, n: int, quality: np.ndarray, runtime: Runtime) -> np.ndarray:
+def mode_numbers(modes: list[Mode], count: int) -> np.ndarray:
+    """(count,) each episode's mode from 1, or 0 if it was left out."""
+    numbers = np.zeros(count, int)
+    for number, mode in enumerate(modes, 1):
+        numbers[mode.episodes] = number
+    return numbers
+
+
+def most_diverse(problem: Problem, modes: list[Mode], n: int, quality: np.ndarray) -> np.ndarray:
     """quality: (N,) of all the given episodes, which the result indexes too."""
-    numbers = problem.subject.numbers
+    numbers = problem.scored.numbers
     # Ties go the same way whatever order the episodes came in.
     order = problem.episodes.fixed_order()
     order = order[quality[numbers][order] > 0]
     if n > len(order):
         raise ValueError(f"{n:,} episodes cannot be picked from the {len(order):,} that count")
-    gak = problem.aligned().kernel(problem.sigma, runtime)
-    similarities, everything = Similarities(gak), np.arange(len(gak))
+    similarities = problem.similarities(problem.sigma)
+    gak, everything = similarities.gak, np.arange(len(similarities.gak))
     matrix = (
         similarities.among(everything) if len(gak) <= _WHOLE_MATRIX or 8 * n > len(gak) else None
     )
-    rows, modes, merits = gak.index[order], problem.grouping.labels[order], quality[numbers][order]
+    rows, merits = gak.index[order], quality[numbers][order]
+    labels = mode_numbers(modes, len(quality))[numbers][order]
 
     @cache
     def column(row: int) -> np.ndarray:
@@ -92,10 +102,10 @@ def most_diverse(problem: Problem, n: int, quality: np.ndarray, runtime: Runtime
 
     def overlaps(pick: int) -> np.ndarray:
         similar = column(int(rows[pick])) if matrix is None else matrix[rows[pick]]
-        return np.square(similar[rows], dtype=np.float64) + _SAME_MODE * (modes == modes[pick])
+        return np.square(similar[rows], dtype=np.float64) + _SAME_MODE * (labels == labels[pick])
 
     picked = _Picked(merits, overlaps)
-    with runtime.bar(n, "selecting", "episode") as bar:
+    with gak.runtime.bar(n, "selecting", "episode") as bar:
         for _ in range(n):
             picked.add(picked.best())
             bar.update()

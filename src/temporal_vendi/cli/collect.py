@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.cli import options, outputs
-from temporal_vendi.io import environments, models
+from temporal_vendi.collecting import environments, models
 
 HELP = "play episodes with a saved stable-baselines3 model"
 
@@ -41,7 +41,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from temporal_vendi.io.collecting import check_counts, collect
+    from temporal_vendi.collecting.collect import check_counts, collect
 
     check_counts(arguments.episodes, arguments.repeats)
     outputs.check_episodes_file(arguments.output)

@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 
 from temporal_vendi.analysis.comparison import compare
 from temporal_vendi.cli import inputs, options, outputs
-from temporal_vendi.io.matching import matched
 
 HELP = "test which is more diverse"
 
@@ -17,7 +16,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     outputs.check(arguments)
     settings = inputs.scoring_options(arguments)
-    sets = matched(inputs.episode_sets(arguments), settings["distance"])
+    sets = inputs.episode_sets(arguments)
     outputs.write(
         arguments, compare(sets, weights=inputs.weights(sets, arguments), **settings), sets
     )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from temporal_vendi.analysis.seeds import compare_methods
 from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.paths import expanded
-from temporal_vendi.io.rollouts import Rollouts
 from temporal_vendi.reporting import text as summary
 
 HELP = "test which training method is more diverse, across seeds"
@@ -28,9 +28,9 @@ def run(arguments: Namespace) -> None:
         if not (name and pattern):
             raise ValueError(f"{given} must be NAME=PATTERN, as in ppo='runs/ppo_*.npz'")
         patterns.setdefault(name, []).append(pattern)
-    arguments.paths = [pattern for own in patterns.values() for pattern in own]
+    arguments.paths = [pattern for of_method in patterns.values() for pattern in of_method]
     outputs.check(arguments)
-    methods = {name: _seeds(own, arguments) for name, own in patterns.items()}
+    methods = {name: _seeds(of_method, arguments) for name, of_method in patterns.items()}
     weights = {name: inputs.weights(seeds, arguments) for name, seeds in methods.items()}
     outcome = compare_methods(methods, weights=weights, **inputs.scoring_options(arguments))
     if arguments.json:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.cli.options import chosen
+from temporal_vendi.core.names import listed
+from temporal_vendi.core.rollouts import Rollouts, filter_mask
 from temporal_vendi.distances.files import load_distance
 from temporal_vendi.distances.resolve import NAMED_DISTANCES, DistanceLike
 from temporal_vendi.io.load import load
-from temporal_vendi.io.request import listed
-from temporal_vendi.io.rollouts import Rollouts, meeting
-from temporal_vendi.metric.subject import per_episode
+from temporal_vendi.metric.sets import per_episode
 
 _READING = (
     "key",
@@ -23,6 +23,10 @@ _READING = (
     "tracks",
     "time_axis",
     "decimal",
+)
+_SCORING = (
+    *("sigma", "band", "q", "timing", "method", "seed", "device", "threads"),
+    *("groups", "min_return", "include"),
 )
 
 
@@ -54,7 +58,7 @@ def wanted(episodes: Rollouts, arguments: Namespace) -> np.ndarray | None:
     values: dict[str, list[str]] = {}
     for label, value in arguments.where:
         values.setdefault(label, []).append(value)
-    return per_episode(episodes, len(episodes), name, "weights") * meeting(
+    return per_episode(episodes, len(episodes), name, "weights") * filter_mask(
         episodes, None, None, values
     )
 
@@ -70,8 +74,8 @@ def weights(sets: dict[Any, Rollouts], arguments: Namespace) -> dict[Any, np.nda
 
 
 def scoring_options(arguments: Namespace) -> dict[str, Any]:
-    names = "sigma", "band", "q", "timing", "method", "seed", "device", "threads"
-    return chosen(arguments, *names, "groups", "min_return", "include") | {
+    """Those of the library's options that this subcommand has."""
+    return chosen(arguments, *(name for name in _SCORING if name in arguments)) | {
         "distance": distance(arguments.distance),
         "successes_only": arguments.successes,
         "progress": True,

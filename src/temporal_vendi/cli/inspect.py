@@ -7,8 +7,8 @@ from statistics import median
 import numpy as np
 
 from temporal_vendi.cli import inputs, options
-from temporal_vendi.io.request import listed
-from temporal_vendi.io.rollouts import FACTS, members
+from temporal_vendi.core.names import listed
+from temporal_vendi.core.rollouts import FACTS, members
 
 HELP = "show what would be read, and why"
 
@@ -36,7 +36,9 @@ def run(arguments: Namespace) -> None:
     else:
         size = f"of {' x '.join(f'{side:,}' for side in first.shape or (1,))} numbers each"
         shown = " ".join(f"{value:.6g}" for value in first.ravel()[:8]) + " ..." * (width > 8)
-    labels = [f"{label} ({len(members(own)):,} values)" for label, own in episodes.labels.items()]
+    labels = [
+        f"{label} ({len(members(values)):,} values)" for label, values in episodes.labels.items()
+    ]
     lines = [
         ("state", episodes.state),
         ("size", "{min:,} to {max:,} states an episode, ".format(**steps) + size),

@@ -11,11 +11,9 @@ from typing import Any
 
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
-from temporal_vendi.core.extras import require
+from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.distances.files import save_distance
 from temporal_vendi.io.paths import expanded
-from temporal_vendi.io.rollouts import Rollouts
-from temporal_vendi.metric import diagnosis
 from temporal_vendi.metric.result import Result
 from temporal_vendi.reporting import text as summary
 from temporal_vendi.reporting.page import write_report
@@ -47,9 +45,8 @@ def print_table(arguments: Namespace, outcome: Comparison | MethodComparison) ->
     if arguments.table:
         print(getattr(outcome, f"to_{arguments.table}")(arguments.rows), end="")
         named = zip(outcome.names, getattr(outcome, "sets", ()), strict=False)
-        for warning in [
-            f"{n}: {text}" for n, own in named for text in own.warnings
-        ] + outcome.warnings:
+        of_sets = [f"{name}: {text}" for name, result in named for text in result.warnings]
+        for warning in of_sets + outcome.warnings:
             print(f"Warning: {warning}.", file=sys.stderr)
     return bool(arguments.table)
 
@@ -65,8 +62,6 @@ def save(
 
 def check(arguments: Namespace) -> None:
     """Fail before the work, not after it, and never write over an input."""
-    if arguments.report:
-        require("matplotlib", "plots")
     if arguments.table and arguments.json:
         raise ValueError("choose --json or --table, not both")
     if arguments.rows and not arguments.table:
@@ -106,10 +101,8 @@ def _both_timings(result: Result) -> Timings:
     both: Timings = {"keep": None, "ignore": None, result.timing: result.value}
     other = "ignore" if result.timing == "keep" else "keep"
     with suppress(ValueError):  # the result's details give the cause
-        if result.n <= diagnosis.SAMPLE:
-            both[other] = result._by_timing[other]
-        elif result.n <= _MOST_FOR_BOTH_TIMINGS:
-            both[other] = result._with_timing(other, result.n)
+        if result.n <= _MOST_FOR_BOTH_TIMINGS:
+            both[other] = result.with_timing(other, result.n)
     return both
 
 

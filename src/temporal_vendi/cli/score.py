@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.cli import inputs, options, outputs
-from temporal_vendi.io.matching import matched
 from temporal_vendi.metric.scoring import score
 
 HELP = "score one set of episodes"
@@ -18,7 +17,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     outputs.check(arguments)
     settings = inputs.scoring_options(arguments)
-    sets = matched(inputs.one_set(arguments), settings["distance"])
+    sets = inputs.one_set(arguments)
     (episodes,) = sets.values()
     result = score(episodes, weights=inputs.wanted(episodes, arguments), **settings)
     outputs.write(arguments, Comparison(list(sets), [result], []), sets)

@@ -4,16 +4,14 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 
-import numpy as np
-
-from temporal_vendi.analysis.selection import most_diverse
+from temporal_vendi.analysis.selection import mode_numbers, most_diverse
 from temporal_vendi.cli import inputs, options, outputs
 from temporal_vendi.core.checks import check_integer
-from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.metric.problem import prepare_problems
-from temporal_vendi.metric.result import finite_or_none, json_recipe
-from temporal_vendi.metric.scoring import solve
-from temporal_vendi.metric.subject import Choice, per_episode, subjects
+from temporal_vendi.core.tables import for_json
+from temporal_vendi.metric.options import Options
+from temporal_vendi.metric.problem import on_one_scale
+from temporal_vendi.metric.result import Result
+from temporal_vendi.metric.sets import episode_sets, per_episode
 
 HELP = "pick the episodes that are most diverse together"
 
@@ -35,30 +33,24 @@ def run(arguments: Namespace) -> None:
         outputs.check_episodes_file(arguments.output)
         outputs.check_files([arguments.output], [*arguments.paths, arguments.distance])
     (episodes,) = inputs.one_set(arguments, shrink=not arguments.output).values()
-    distance = inputs.distance(arguments.distance)
-    runtime = Runtime(arguments.device, arguments.threads, True)
-    choice = Choice(
-        None, inputs.wanted(episodes, arguments), arguments.successes, arguments.min_return
-    )
-    chosen = subjects({"": episodes}, distance, [choice], arguments.include)
-    settings = options.chosen(arguments, "sigma", "band", "timing", "seed")
-    (problem,) = prepare_problems(chosen, distance, **settings, runtime=runtime)
+    settings = Options(**inputs.scoring_options(arguments))
+    sets = episode_sets({"": episodes}, settings, weights=[inputs.wanted(episodes, arguments)])
     quality = per_episode(episodes, len(episodes), arguments.quality, "quality")
-    picks = most_diverse(problem, arguments.n, quality, runtime).tolist()
-    result = solve(problem, 2, "auto", runtime)
-    modes = np.zeros(len(episodes), int)
-    for number, mode in enumerate(result.modes, 1):
-        modes[mode.episodes] = number
+    (problem,) = on_one_scale(sets, settings)
+    result = Result(problem)
+    picks = most_diverse(problem, result.modes, arguments.n, quality).tolist()
+    modes = mode_numbers(result.modes, len(episodes))
     if arguments.output:
         episodes.take(picks).save(arguments.output)
     if arguments.json:
-        document: dict[str, object] = {
+        document = {
             "episodes": picks,
             "modes": modes[picks].tolist(),
             "warnings": result.warnings,
+            "recipe": result.recipe,
+            "novelty": result.novelty.tolist(),
         }
-        document["recipe"] = json_recipe(result)
-        print(json.dumps(document | {"novelty": list(map(finite_or_none, result.novelty))}))
+        print(json.dumps(for_json(document)))
         return
     print("episode\tmode\tnovelty")
     for pick in picks:

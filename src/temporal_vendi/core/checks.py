@@ -1,4 +1,4 @@
-"""Checks of scalar arguments."""
+"""Checks of single numbers and names."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,5 @@ def check_order(q: float) -> None:
         raise ValueError(f"the order q must be a number of at least 0, not {q!r}")
 
 
-def listed(items: Sequence[object], most: int = 5) -> str:
-    """For a message: the first few items, and how many more there are."""
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + more
+def finite_or_none(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

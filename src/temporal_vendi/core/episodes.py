@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from hashlib import blake2b
 from typing import Any, Self
 
 import numpy as np
 
 from temporal_vendi.core import frames, limits
+
+_LONGEST_RETRY = 8  # calls that are retried together
 
 
 class StateError(ValueError):
@@ -95,22 +98,41 @@ class Episodes:
     def sample(self, count: int, seed: int) -> Self:
         return self.take(self.picks(count, seed))
 
+    def rows(self, numbers: Any) -> Any:
+        """The indices here of the episodes that the user knows by these numbers."""
+        return numbers if self.numbers is None else self.numbers.searchsorted(numbers)
+
     def unrepeated(self) -> Self:
         """The smallest set that gives this one when it is listed several times."""
-        keys = np.array([blake2b(episode.tobytes(), digest_size=16).digest() for episode in self])
-        _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+        first, counts = np.unique(self._first_copies(), return_counts=True)
         times = np.gcd.reduce(counts)
         return self if times == 1 else self.take(np.repeat(first, counts // times))
 
-    def distinct(self) -> tuple[Episodes, np.ndarray]:
+    def distinct(self) -> tuple[Self, np.ndarray]:
         """The different episodes, shortest first, and each episode's (N,) index among them."""
+        first, index = np.unique(self._first_copies(), return_inverse=True)
+        order = np.argsort(self.lengths[first], kind="stable")
+        return self.take(first[order]), np.argsort(order)[index]
+
+    def _first_copies(self) -> list[int]:
         seen: dict[bytes, int] = {}
-        first_copy = np.array([seen.setdefault(e.tobytes(), k) for k, e in enumerate(self)])
-        kept = np.array(list(seen.values()))
-        kept = kept[np.argsort(self.lengths[kept], kind="stable")]
-        rank = np.empty(len(self), np.int64)
-        rank[kept] = np.arange(len(kept))
-        return self.take(kept), rank[first_copy]
+        return [seen.setdefault(episode.tobytes(), k) for k, episode in enumerate(self)]
+
+    def without_pauses(self) -> Self:
+        """Less each state that repeats the one before, as a bump into a wall does."""
+        states = self.states.reshape(len(self.states), -1)
+        kept = np.ones(len(states), bool)
+        kept[1:] = (states[1:] != states[:-1]).any(axis=1)
+        kept[self.offsets[:-1]] = True
+        if kept.all():
+            return replace(self)  # `cleaned` must not keep its own owner alive
+        offsets = np.append(0, np.cumsum(kept))[self.offsets]
+        return replace(self, states=self.states[kept], offsets=offsets)
+
+    @cached_property
+    def cleaned(self) -> Self:
+        """As the default distance and the modes see them: without pauses or retries."""
+        return self.without_pauses()
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +140,23 @@ class Symbols(Episodes):
     """Episodes of strings. An id is its string's hash, so that it is the same in every set."""
 
     names: dict[int, str]
+
+    @cached_property
+    def cleaned(self) -> Self:
+        plans = Episodes.pack(list(map(_without_retries, self)))
+        return replace(self, states=plans.states, offsets=plans.offsets)
+
+
+def _without_retries(calls: np.ndarray) -> np.ndarray:
+    """(T,) ids without each run of calls that repeats the run before it."""
+    kept: list[int] = []
+    for call in calls.tolist():
+        kept.append(call)
+        for size in range(1, min(_LONGEST_RETRY, len(kept) // 2) + 1):
+            if kept[-1 - size] == call and kept[-size:] == kept[-2 * size : -size]:
+                del kept[-size:]
+                break
+    return np.array(kept, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -235,7 +274,7 @@ def _as_array(episode: Any, index: int) -> np.ndarray:
         raise ValueError(f"episode {index} is one string: an episode of strings is a list of them")
     if array.dtype.kind in "UOT" and array.ndim == 1 and any(isinstance(s, str) for s in array[:1]):
         array = array.astype(object, copy=False)
-        if odd := [step for step, own in enumerate(array) if not isinstance(own, str)]:
+        if odd := [step for step, state in enumerate(array) if not isinstance(state, str)]:
             raise ValueError(f"episode {index}, step {odd[0]} is {array[odd[0]]!r} among strings")
     elif array.dtype.kind not in "biuf":
         raise ValueError(

@@ -25,5 +25,5 @@ def check_installed(package: str, extra: str) -> None:
 def _missing(package: str | None, extra: str) -> MissingExtraError:
     return MissingExtraError(
         f"this needs {package}, which comes with the '{extra}' extra of temporal-vendi: "
-        f'in a clone of the project, run pip install ".[{extra}]"'
+        f'run pip install "temporal-vendi[{extra}]"'
     )

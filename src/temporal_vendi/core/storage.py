@@ -14,8 +14,15 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file that is written whole or not at all, in a `with` statement.
+
+    Args:
+        path: The file, whose old content stays until the new one is complete.
+
+    Yields:
+        A binary file to write to.
+    """
     target = Path(path)
     if target.exists() and not target.is_file() and not target.is_dir():
         with target.open("wb") as stream:  # a pipe or a device must not be replaced
@@ -35,7 +42,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Any]) -> None:
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, kind=kind, **arrays)
 
 

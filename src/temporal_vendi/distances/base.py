@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from temporal_vendi.core.episodes import Episodes, StateError
+from temporal_vendi.core.matching import columns_of
 
 
 class Distance(ABC):
@@ -76,6 +78,19 @@ class FunctionDistance(Distance):
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.asarray(self._function(a, b))
+
+
+Fitted = TypeVar("Fitted", bound=Distance)
+
+
+def fitted_on(distance: Fitted, *sets: object) -> Fitted:
+    """The distance, with the column names of the sets that it was fitted on."""
+    distance.columns = tuple(next(filter(None, map(columns_of, sets)), ()))
+    return distance
+
+
+def fitted_columns(distance: object) -> tuple[str, ...]:
+    return distance.columns if isinstance(distance, Distance) else ()
 
 
 def encode_episodes(episodes: Episodes, distance: Distance) -> Episodes:

@@ -8,9 +8,9 @@ from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_integer, check_positive
 from temporal_vendi.core.clustering import kmeans, nearest, sample_states
 from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes
-from temporal_vendi.distances.base import Distance, check_width
+from temporal_vendi.core.matching import in_order
+from temporal_vendi.distances.base import Distance, check_width, fitted_columns, fitted_on
 from temporal_vendi.distances.euclidean import EuclideanDistance
-from temporal_vendi.io.matching import for_distance, remembering
 
 _SAMPLE_PER_CELL = 16
 _CHUNK = 65_536
@@ -67,13 +67,13 @@ class ClusteredDistance(Distance):
         distance = EuclideanDistance() if distance is None else distance
         if not isinstance(distance, Distance):
             raise ValueError("distance must be a Distance, or None for the Euclidean one")
-        trajectories = for_distance(trajectories, distance)
+        trajectories = in_order(trajectories, fitted_columns(distance), "the set", "the distance")
         rng = np.random.default_rng(seed)
         sample = sample_states(as_episodes(trajectories), cells * _SAMPLE_PER_CELL, rng)
         codes = distance.encode(sample)
         if codes.ndim != 2:
             raise ValueError("only a distance on (T, d) states can be clustered, not one on ids")
-        return remembering(cls(distance, kmeans(codes, cells, rng)), trajectories)
+        return fitted_on(cls(distance, kmeans(codes, cells, rng)), trajectories)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         cells = []

@@ -11,10 +11,11 @@ from scipy.sparse import csr_array
 from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_positive
 from temporal_vendi.core.storage import PathLike, read_arrays, write_arrays
-from temporal_vendi.distances.auto import SHORTEST_PLAN, AutoDistance
 from temporal_vendi.distances.base import Distance
-from temporal_vendi.distances.chart import Chart
 from temporal_vendi.distances.coarse import ClusteredDistance
+from temporal_vendi.distances.default.chart import Chart
+from temporal_vendi.distances.default.distance import SHORTEST_PLAN, AutoDistance
+from temporal_vendi.distances.default.windows import TICKS
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.fields import Fields
 from temporal_vendi.distances.graph import GraphDistance
@@ -23,7 +24,6 @@ from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS
 from temporal_vendi.distances.quasimetric import Quasimetric
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph
-from temporal_vendi.distances.windows import TICKS
 
 # The default distance of release 0.1 had this sigma, and gave its unit this squared distance.
 _SIGMA_OF_0_1, _UNIT_OF_0_1 = 32 * (32 / 3) / math.log(2), 8 / 3

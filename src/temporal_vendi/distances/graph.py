@@ -15,11 +15,10 @@ from temporal_vendi.core.episodes import (
     as_episodes,
     distinct_states,
 )
-from temporal_vendi.distances.base import check_width
+from temporal_vendi.distances.base import check_width, fitted_on
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph, moves_of, observed_graph
-from temporal_vendi.io.matching import remembering
 
 _FAR_RADII = 3
 _FAR_SHARE = 0.05
@@ -68,7 +67,7 @@ class GraphDistance(TableDistance):
         graph, _ = observed_graph(episodes, cells, seed)
         exact = graph.scale is None
         radius = 0.0 if exact else float(np.quantile(_gaps(graph, episodes), 0.99))
-        return remembering(cls(graph, radius), trajectories)
+        return fitted_on(cls(graph, radius), trajectories)
 
     def _bridge_parts(self, centres: np.ndarray) -> None:
         """Cells that no path joins get the straight line between them, at the usual speed."""

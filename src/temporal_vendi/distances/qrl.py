@@ -31,7 +31,7 @@ def iqe(sources: Tensor, targets: Tensor, max_weight: Tensor) -> Tensor:
 
 def _marked_lengths(u: Tensor, v: Tensor) -> Tensor:
     """On a CPU, torch's sort and its gradient cost more than the whole encoder."""
-    ends = union_ends(*(own.detach().reshape(-1, INTERVALS).numpy() for own in (u, v)))
+    ends = union_ends(*(ends_of.detach().reshape(-1, INTERVALS).numpy() for ends_of in (u, v)))
     first, last = torch.from_numpy(ends).view(2, *u.shape)
     return (v * last - u * first).sum(dim=2)
 

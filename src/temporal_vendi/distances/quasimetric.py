@@ -11,9 +11,8 @@ import numpy as np
 
 from temporal_vendi.core.episodes import Trajectories, as_episodes, distinct_states
 from temporal_vendi.core.extras import require
-from temporal_vendi.distances.base import Distance, check_width
+from temporal_vendi.distances.base import Distance, check_width, fitted_on
 from temporal_vendi.distances.iqe import iqe_table
-from temporal_vendi.io.matching import remembering
 
 
 class Quasimetric(Distance):
@@ -62,7 +61,7 @@ class Quasimetric(Distance):
 
         episodes = as_episodes(trajectories)
         trained = train(episodes, steps, reversible, horizon, tolerance, seed, device, progress)
-        return remembering(cls(*trained), trajectories)
+        return fitted_on(cls(*trained), trajectories)
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         """Map states to the latents that `between` takes.

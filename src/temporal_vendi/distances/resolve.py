@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from temporal_vendi.core.checks import check_choice
 from temporal_vendi.core.episodes import Episodes, Symbols
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.auto import AutoDistance, covering
 from temporal_vendi.distances.base import Distance, FunctionDistance
+from temporal_vendi.distances.default.distance import AutoDistance, covering
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.quasimetric import Quasimetric
-from temporal_vendi.distances.spelling import StringDistance
+from temporal_vendi.distances.strings import StringDistance
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import is_discrete
 

@@ -9,7 +9,6 @@ from scipy.sparse import coo_array, csr_array
 
 from temporal_vendi.core.clustering import kmeans, nearest, sample_states
 from temporal_vendi.core.episodes import Episodes, distinct_states
-from temporal_vendi.distances.cleaning import without_pauses
 
 DEFAULT_CELLS = 128
 _FINEST = 0.5  # a cell's mean squared radius, in squared steps
@@ -45,7 +44,7 @@ def observed_graph(
         paths = episodes.with_states(visits)
         return TransitionGraph(nodes, moves_of(paths, len(nodes), timed=False), None), paths
     count = cells or max(2, min(DEFAULT_CELLS, len(episodes.states) // _STATES_PER_CELL))
-    moving = without_pauses(episodes)
+    moving = episodes.without_pauses()
     scale, squared_step = _step_scale(moving)
     sample = sample_states(moving, count * _SAMPLE_PER_CELL, rng)
     # Cells finer than a step would put states of one moment two steps apart.
@@ -75,7 +74,7 @@ def is_discrete(
             units[dimension] = gaps.min()
             if np.abs(gaps / gaps.min() - np.round(gaps / gaps.min())).max() > 1e-2:
                 return False
-    episodes = without_pauses(episodes)
+    episodes = episodes.without_pauses()
     starts = episodes.step_starts()
     steps = np.abs(episodes.states[starts + 1] - episodes.states[starts]) / units
     if not len(starts) or steps.max() < 1.5:

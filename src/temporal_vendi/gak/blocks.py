@@ -96,13 +96,13 @@ class Blocks:
         rows: np.ndarray,
         columns: np.ndarray,
         wanted: np.ndarray,
-        own: np.ndarray | None = None,
+        diagonal: np.ndarray | None = None,
         single: Aligner | None = None,
     ) -> np.ndarray:
         """(R, C) log GAK, and -inf where it is not wanted.
 
-        own: (M,) log GAK of each episode with itself. Values far below those may be left at -inf.
-        single: with `own`, it takes the pairs whose similarity float32 can give.
+        diagonal: (M,) log GAK of each episode with itself. Values far below it may stay at -inf.
+        single: with `diagonal`, it takes the pairs whose similarity float32 can give.
         """
         row_lengths, column_lengths = self._lengths[rows, None], self._lengths[columns]
         wanted = wanted & (row_lengths - column_lengths <= self._widths[rows, None])
@@ -111,7 +111,7 @@ class Blocks:
             return logs
         steps = row_lengths + column_lengths
         unweight = -math.log(DOUBLE.step) * steps
-        scale = -math.inf if own is None else (own[rows, None] + own[columns]) / 2
+        scale = -math.inf if diagonal is None else (diagonal[rows, None] + diagonal[columns]) / 2
 
         def keep(values: np.ndarray, pairs: np.ndarray, precision: Precision) -> np.ndarray:
             trusted = pairs & (values > precision.trusted)

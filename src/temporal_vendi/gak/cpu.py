@@ -61,7 +61,7 @@ class CpuAligner:
     ) -> Sweep:
         ground, offsets = self.ground, self.episodes.offsets
         vectors = partial(aligned_empty, dtype=precision.step.dtype)
-        longest = max(int((offsets[own + 1] - offsets[own]).max()) for own in (rows, columns))
+        longest = max(int((offsets[side + 1] - offsets[side]).max()) for side in (rows, columns))
         band = 2 * int(self.widths[rows].max()) + 2 * DEPTH
         if isinstance(ground, Geometry):
             lane_points = vectors((longest + DEPTH) * ground.points.shape[1])

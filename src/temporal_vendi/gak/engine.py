@@ -46,7 +46,7 @@ class Gak:
         codes, ids = distinct_states(encoded.states)
         distinct, self.index = encoded.with_states(ids).distinct()
         self.counts = np.bincount(self.index)
-        self._lengths, self._own = distinct.lengths, np.full(len(distinct), np.nan)
+        self._lengths, self._diagonal = distinct.lengths, np.full(len(distinct), np.nan)
         widths = half_widths(self._lengths, band)
         self._blocks = Blocks(*_number_by_time(distinct, codes), widths, distance, sigma, runtime)
         self._tile = (_CALLED_TILES if self._blocks.ground is None else _TILES)[runtime.device]
@@ -56,17 +56,17 @@ class Gak:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def own(self, episodes: np.ndarray) -> np.ndarray:
+    def diagonal(self, episodes: np.ndarray) -> np.ndarray:
         """log GAK of each of these episodes, in ascending order, with itself."""
-        missing = episodes[np.isnan(self._own[episodes])]
+        missing = episodes[np.isnan(self._diagonal[episodes])]
         chunks = [missing[span] for span in self._spans(missing, *self._tile[1])]
 
         def diagonal(chunk: np.ndarray) -> np.ndarray:
             return self._blocks.logs(chunk, chunk, np.eye(len(chunk), dtype=bool)).diagonal()
 
         for chunk, values in zip(chunks, self.runtime.map(diagonal, chunks), strict=True):
-            self._own[chunk] = values
-        return self._own[episodes]
+            self._diagonal[chunk] = values
+        return self._diagonal[episodes]
 
     def lower_tiles(
         self, rows: np.ndarray, columns: np.ndarray, normalised: bool
@@ -76,15 +76,15 @@ class Gak:
         Only pairs with row > column are computed; the others hold -inf, or 0 when normalised.
         """
         if normalised:
-            self.own(np.union1d(rows, columns))
-        own = self._own if normalised else None
+            self.diagonal(np.union1d(rows, columns))
+        diagonal = self._diagonal if normalised else None
         single = self._blocks.single if normalised and self._single else None
 
         def compute(spans: tuple[slice, slice]) -> tuple[Tile, int]:
             row, column = rows[spans[0]], columns[spans[1]]
             wanted = row[:, None] > column
-            scale = (self._own[row, None] + self._own[column]) / 2 if normalised else None
-            block = self._blocks.logs(row, column, wanted, own, single)
+            scale = (self._diagonal[row, None] + self._diagonal[column]) / 2 if normalised else None
+            block = self._blocks.logs(row, column, wanted, diagonal, single)
             return (*spans, block if scale is None else np.exp(block - scale)), int(wanted.sum())
 
         total = int(np.searchsorted(columns, rows).sum())

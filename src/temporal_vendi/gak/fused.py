@@ -64,9 +64,11 @@ def sweep(
     longest, lanes = lengths.max(), panel.shape[1]
     lane_ids = np.empty((longest + DEPTH, lanes), np.int64)
     for lane in range(lanes):
-        own = min(lane, len(columns) - 1)
+        column_of_lane = min(lane, len(columns) - 1)
         for time in range(len(lane_ids)):
-            lane_ids[time, lane] = ids[offsets[columns[own]] + min(time, lengths[own] - 1)]
+            lane_ids[time, lane] = ids[
+                offsets[columns[column_of_lane]] + min(time, lengths[column_of_lane] - 1)
+            ]
     if is_table is None:
         _lay_out(points, lane_ids, lane_points)
 

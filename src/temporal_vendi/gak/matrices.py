@@ -13,7 +13,7 @@ def log_matrix(gak: Gak) -> np.ndarray:
     lower = np.full((len(gak), len(gak)), -np.inf)
     for rows, columns, block in gak.lower_tiles(everything, everything, normalised=False):
         lower[rows, columns] = block
-    np.fill_diagonal(lower, gak.own(everything))
+    np.fill_diagonal(lower, gak.diagonal(everything))
     return np.maximum(lower, lower.T)
 
 

@@ -37,9 +37,9 @@ def sweep(
     for row in rows:
         width, start = widths[row], offsets[row]
         for i in range(offsets[row + 1] - start):
-            own = np.uint64(ids[np.uint64(start + i)] >> group_bits)
-            needed_from[own] = min(needed_from[own], i - width)
-            needed_until[own] = max(needed_until[own], i + width)
+            state_group = np.uint64(ids[np.uint64(start + i)] >> group_bits)
+            needed_from[state_group] = min(needed_from[state_group], i - width)
+            needed_until[state_group] = max(needed_until[state_group], i + width)
         front = start_front(fronts, front, width)
 
     out = np.zeros((len(rows), len(columns)))

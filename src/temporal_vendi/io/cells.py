@@ -1,7 +1,6 @@
 """Numbers from the cells of a column. Arrow converts them, once their spelling is made plain."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -21,7 +20,6 @@ _WRAPPER = r",\s*(dtype|device|grad_fn|requires_grad|shape)=[^)]*|\b(np\.\w+|ten
 _WRAPPED_NUMBER = r"^(?:np\.\w+|tensor|array)\(([^\[\](),]*)(?:,\s*\w+=[^)]*)?\)$"
 # Numbers with a unit, with separators of another kind, or inside something else.
 _GARBLED = r"^[^\pL\d]{0,2}\d[\d.,;' \x{a0}\x{202f}]*(\s*[\pL%°/²€$]{1,4})?$|[\[({].*\d"
-ERROR = re.compile(r"#(N/A|\S+[!?])$")  # of a spreadsheet's formula
 _WORDS = {"true|yes": "1", "false|no": "0"}
 
 
@@ -41,17 +39,6 @@ def fits(column: pa.Array, kind: pa.DataType) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-def converted(column: pa.Array, kind: pa.DataType, decimal_comma: bool) -> pa.Array:
-    """Text as `kind`, or else a `CellError`."""
-    if is_text(kind):
-        return column
-    if kind == pa.float64():
-        return pa.array(numbers(column, decimal_comma), kind)
-    if not fits(column := trimmed(column), kind):
-        raise CellError(0, f"is no {kind}")
-    return column.cast(kind)
 
 
 def to_column(values: Sequence[Any]) -> pa.Array:
@@ -134,11 +121,14 @@ def numbers(column: pa.Array, decimal_comma: bool = False, blank: str | None = N
     """(n,) from a column of single numbers. An empty cell is an error, or else reads as `blank`."""
     if not is_text(column.type):
         return _typed(column, blank)
-    if not decimal_comma and not column.null_count:
+    if not column.null_count and not (decimal_comma and matches(column, r"\.").any()):
+        pointed = pc.replace_substring(column, ",", ".") if decimal_comma else column
         for kind in (pa.float64(), pa.bool_()):
             with suppress(pa.ArrowInvalid):
-                column[:64].cast(kind)  # a failure on the whole column is slow
-                return _typed(column.cast(kind), blank)
+                pointed[:64].cast(kind)  # a failure on the whole column is slow
+                values = _typed(pointed.cast(kind), blank)
+                is_rounded = np.abs(values).max(initial=0) >= 2**53 and fits(pointed, pa.int64())
+                return _typed(pointed.cast(pa.int64()), blank) if is_rounded else values
     text = plain_text(column)
     if blank is not None:
         text = pc.if_else(pc.equal(text, ""), blank, text)
@@ -188,10 +178,10 @@ def lists(column: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         text = pc.utf8_trim_whitespace(pc.replace_substring_regex(text, r"[\[\](),\s]+", " "))
         column = pc.split_pattern(text, " ")
     _refuse(column.is_null().to_numpy(zero_copy_only=False), "is empty")
-    own = counts = pc.list_value_length(column).to_numpy().astype(np.int64)
+    lengths = counts = pc.list_value_length(column).to_numpy().astype(np.int64)
     values = column.flatten()
     if is_text(values.type):
-        own = np.where(nested, inner, own)
+        lengths = np.where(nested, inner, lengths)
     while is_list(values.type):
         sizes = pc.fill_null(pc.list_value_length(values), -1).to_numpy()
         if len(sizes) and (uneven := sizes != sizes[0]).any():
@@ -199,7 +189,7 @@ def lists(column: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             raise CellError(int(row), "holds lists of different lengths")
         counts, values = counts * int(sizes[0] if len(sizes) else 0), values.flatten()
     try:
-        return numbers(values), counts, own
+        return numbers(values), counts, lengths
     except CellError as error:
         row = np.searchsorted(np.cumsum(counts), error.row, "right")
         raise CellError(int(row), f"holds a value that {error}") from None

@@ -10,9 +10,10 @@ import numpy as np
 from temporal_vendi.core.checks import check_choice, check_integer
 from temporal_vendi.core.episodes import Trajectories
 from temporal_vendi.core.extras import MissingExtraError
-from temporal_vendi.io.request import Request, cause_of, listed
-from temporal_vendi.io.review import finished
-from temporal_vendi.io.rollouts import Rollouts
+from temporal_vendi.core.names import listed
+from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.io.layout.review import finished
+from temporal_vendi.io.request import Request, cause_of
 
 Names = str | Sequence[str] | None
 
@@ -92,7 +93,7 @@ def _paths(source: Any) -> list[Path]:
 
 def _read(source: Any, paths: list[Path], request: Request) -> Rollouts:
     # Imported late, so that scoring arrays does not wait for Arrow.
-    from temporal_vendi.io.objects import read_object
+    from temporal_vendi.io.formats.objects import read_object
     from temporal_vendi.io.sources import read_paths
 
     return read_paths(paths, request) if paths else read_object(source, request)

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 
+from temporal_vendi.core.names import plain
+
 
 class Role(Enum):
     """Each value says what such a column holds."""
@@ -34,7 +36,6 @@ class Role(Enum):
 
 STATE_ROLES = (Role.OBSERVED, Role.PHYSICAL, Role.UNKNOWN)
 FLAG_ROLES = (Role.END, Role.TIMEOUT, Role.START)
-STATE_KEYS = ("observations", "observation", "obs", "states", "state")
 
 _ID = r"_?(ids?|idxs?|index|indices|no|nr|num|number|name|uuid)"
 _EPISODE = r"(episode|eps?|trajectory|traj|rollout|demo)"
@@ -78,10 +79,6 @@ _WORDS = {
     Role.TIME: r"\w*time(stamp)?s?|t?stamp|(time)?steps?|clock|elapsed|ticks?|date|epoch"
     "|iter(ation)?|updates?|fps|duration|latency|dt|count(er)?|frames?|seconds",
 }
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 
 def words(name: str) -> list[str]:

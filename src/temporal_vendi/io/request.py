@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from temporal_vendi.core.names import STATE_KEYS, listed, plain
+from temporal_vendi.core.rollouts import Rollouts
+
 
 @dataclass
 class Request:
@@ -14,7 +17,7 @@ class Request:
     is_reviewed: its episodes were checked before they were saved.
     frame_shapes: those of the pictures that were read as state. They are rows until the end.
     whole: the source is one of many, so it is one episode unless it marks several.
-    reasons: why it was read as it was. warnings: doubts about that reading.
+    reasons: why it was read as it was. warnings: what may be wrong with that reading.
     """
 
     key: Sequence[str] = ()
@@ -41,6 +44,25 @@ class Request:
             raise ValueError(f"dims must be among 0 to {width - 1}, not {list(self.dims)}")
         return states[..., list(self.dims)]
 
+    @property
+    def dims_text(self) -> str:
+        return "" if self.dims is None else f", dimensions {list(self.dims)}"
+
+    def rollouts(
+        self, episodes: Iterable[np.ndarray], state: str, widths: dict[str, int]
+    ) -> Rollouts:
+        """Episodes whose dimensions are named after the parts of the state, of these widths."""
+        rollouts = Rollouts(episodes, state + self.dims_text)
+        is_named = len(widths) > 1 or plain(next(iter(widths))) not in ("", *STATE_KEYS)
+        if is_named and not self.frame_shapes:
+            names = [
+                f"{plain(name)}_{k}" if width > 1 else plain(name)
+                for name, width in widths.items()
+                for k in range(width)
+            ]
+            rollouts.columns = self.kept(np.array(names)).tolist()
+        return rollouts
+
     def left_out(self, names: Sequence[str], why: str) -> None:
         if names:
             self.reasons.append(f"left out {listed(names)}: {why}")
@@ -49,11 +71,6 @@ class Request:
 def option(flag: str, values: Iterable[object]) -> str:
     """An option as it can be pasted into a shell."""
     return f"--{flag} {shlex.quote(','.join(map(str, values)))}"
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(name or "''" for name in names[:most]) + more
 
 
 def cause_of(error: Exception) -> str:

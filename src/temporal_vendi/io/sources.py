@@ -10,17 +10,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from temporal_vendi.core.extras import MissingExtraError
-from temporal_vendi.io import containers, minari
-from temporal_vendi.io.arrow import ArrowFile, Parquet
-from temporal_vendi.io.delimited import Delimited
-from temporal_vendi.io.matching import in_order
+from temporal_vendi.core.matching import in_order
+from temporal_vendi.core.names import listed
+from temporal_vendi.core.rollouts import Rollouts, concatenated
+from temporal_vendi.io.formats import containers, minari
+from temporal_vendi.io.formats.arrow import ArrowFile, Parquet
+from temporal_vendi.io.formats.delimited import Delimited
+from temporal_vendi.io.formats.json_records import Records
+from temporal_vendi.io.layout.tabular import from_table
 from temporal_vendi.io.names import Role, natural_key, role
 from temporal_vendi.io.paths import expanded
-from temporal_vendi.io.records import Records
-from temporal_vendi.io.request import Request, cause_of, listed
-from temporal_vendi.io.rollouts import Rollouts, together
+from temporal_vendi.io.request import Request, cause_of
 from temporal_vendi.io.table import Joined, Table
-from temporal_vendi.io.tabular import from_table
 from temporal_vendi.io.text import COMPRESSED
 
 Read = TypeVar("Read")
@@ -51,7 +52,7 @@ _NOT_EPISODES = re.compile(
 
 def read_paths(paths: Sequence[Path], request: Request) -> Rollouts:
     """One file or folder, or several that are one set of episodes."""
-    found = list(dict.fromkeys(own for path in paths for own in expanded(path)))
+    found = list(dict.fromkeys(match for path in paths for match in expanded(path)))
     if len(found) == 1 and found[0].is_dir():
         return _read_folder(found[0], request)
     if len(found) == 1:
@@ -87,7 +88,7 @@ def _read_folder(folder: Path, request: Request) -> Rollouts:
         return minari.read_minari(data, request)
     if (folder / "meta/info.json").exists():
         return _read_lerobot(folder, request)
-    stores = [own for own in folder.glob("*.zarr") if own.is_dir()]
+    stores = [store for store in folder.glob("*.zarr") if store.is_dir()]
     files = stores if len(stores) == 1 else _files_in(folder, request)
     if files == stores and stores:
         return _read_folder(stores[0], request)
@@ -159,7 +160,7 @@ def _read_files(files: dict[str, Path], request: Request) -> Rollouts:
     for name in rest:
         part = _named(name, _read_file, files[name], replace(request, reasons=[]))
         parts.append(in_order(part, parts[0].columns, name, first))
-    return together(parts)
+    return concatenated(parts)
 
 
 def _named(name: str, read: Callable[[Path, Request], Read], file: Path, request: Request) -> Read:

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from temporal_vendi.core.episodes import distinct_states
+from temporal_vendi.core.names import listed, plain
 from temporal_vendi.io import cells
-from temporal_vendi.io.names import natural_key, plain
-from temporal_vendi.io.request import Request, listed
+from temporal_vendi.io.names import natural_key
+from temporal_vendi.io.request import Request
 
 SAMPLE = 1000  # rows, from which a column's kind is judged
 
@@ -30,7 +31,6 @@ class Table(ABC):
         self._twice = {name for name in self.names if name and list(names).count(name) > 1}
         self._columns: dict[str, pa.Array] = {}
         self._wanted: list[str] = []
-        self._optional: set[str] = set()
         self._numbers: dict[tuple[str, str | None], np.ndarray] = {}
         self._kinds: dict[str, cells.Kind] = {}
 
@@ -65,18 +65,20 @@ class Table(ABC):
 
     def load(self, names: Sequence[str], optional: Sequence[str] = ()) -> None:
         """`optional` columns come in the same pass, unless they spoil it."""
-        if optional:
-            with suppress(ValueError, pa.ArrowException):
-                self._optional = set(optional) - set(names)
-                return self.load([*names, *optional])
         if twice := [name for name in names if name in self._twice]:
             raise ValueError(f"two columns are named {twice[0]!r}")
+        self._wanted += [name for name in names if name not in self._columns]
+        if extra := [name for name in optional if name not in self._twice]:
+            with suppress(ValueError, pa.ArrowException):
+                self._load([*names, *extra])
+        self._load(names)
+
+    def _load(self, names: Sequence[str]) -> None:
         if missing := [name for name in dict.fromkeys(names) if name not in self._columns]:
-            self._wanted += [name for name in missing if name not in self._optional]
             table = self.read(missing)
-            self._columns |= {name: table[name].combine_chunks() for name in missing}
-            if not len(self):
+            if not len(table):
                 raise ValueError("there are no episodes: the table has no rows")
+            self._columns |= {name: table[name].combine_chunks() for name in missing}
 
     def column(self, name: str) -> pa.Array:
         self.load([name])
@@ -217,8 +219,8 @@ class Joined(Table):
         return pa.concat_tables(parts, promote_options="permissive")
 
     def sample(self, name: str) -> pa.Array:
-        table, own = self._owners[plain(name)]
-        return table.sample(own)
+        table, spelling = self._owners[plain(name)]
+        return table.sample(spelling)
 
     def where(self, row: int) -> str:
         assert self.files is not None

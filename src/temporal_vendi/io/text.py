@@ -2,18 +2,17 @@
 
 import io
 import lzma
-import re
 import zipfile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import charset_normalizer
+import chardet
 import pyarrow as pa
 
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 COMPRESSED = (*_CODECS, ".xz", ".zip")
-_SAMPLE = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_SAMPLE = 2**16  # bytes
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
 
 
 def _open_bytes(path: Path) -> IO[bytes]:
@@ -30,42 +29,12 @@ def _open_bytes(path: Path) -> IO[bytes]:
 
 def encoding_of(path: Path) -> str:
     with _open_bytes(path) as file:
-        sample = file.read(_SAMPLE + 1)
-    # A sample that ends inside a character would fit no encoding.
-    end = next((k for k in range(_SAMPLE, 0, -4) if sample[k : k + 1] < b"\x80"), 0)
-    fits = charset_normalizer.from_bytes(sample[:end], cp_isolation=_ENCODINGS, threshold=9)
-    # Among digits, one rare character can look likelier as three of Windows' letters.
-    best = min(fits, key=lambda fit: ("\0" in str(fit), fit.encoding != "utf_8"), default=None)
-    if best is None or "\0" in str(best):
+        encoding = chardet.detect(file.read(_SAMPLE), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise ValueError("it is not a text file: save it as UTF-8")
-    return "utf_8_sig" if best.encoding in ("utf_8", "ascii") else best.encoding
+    return encoding
 
 
 def open_text(path: Path, encoding: str) -> IO[str]:
-    return io.TextIOWrapper(_open_bytes(path), encoding, errors="replace")
-
-
-def open_utf8(path: Path, encoding: str) -> IO[bytes]:
-    """The same as UTF-8 bytes, with lines that end in a line feed. Most files need no change."""
-    with _open_bytes(path) as file:
-        start = file.read(_SAMPLE)
-    if encoding == "utf_8_sig" and b"\n" in start and not re.search(rb"\r[^\n]", start):
-        return io.BufferedReader(_open_bytes(path))  # type: ignore[type-var]
-    return io.BufferedReader(_Encoded(open_text(path, encoding)))
-
-
-class _Encoded(io.RawIOBase):
-    def __init__(self, text: IO[str]) -> None:
-        self._text = text
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        content = self._text.read(len(buffer) // 4).encode()  # a character has at most 4 bytes
-        buffer[: len(content)] = content
-        return len(content)
-
-    def close(self) -> None:
-        self._text.close()
-        super().close()
+    """A byte that does not fit becomes its escape, so that two labels never become one."""
+    return io.TextIOWrapper(_open_bytes(path), encoding, errors="backslashreplace")

@@ -1,7 +1,7 @@
 """The bandwidth by Eq. 7: sigma = L * d / ln 2, with d the median distance among random walks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,21 +14,33 @@ from temporal_vendi.core.episodes import (
     distinct_states,
     pooled,
 )
+from temporal_vendi.core.matching import columns_of, in_order, matched
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.auto import AutoDistance, covering, described, embeds_frames
-from temporal_vendi.distances.base import Distance, covers, encode_episodes, symmetrised
+from temporal_vendi.distances.base import (
+    Distance,
+    covers,
+    encode_episodes,
+    fitted_columns,
+    fitted_on,
+    symmetrised,
+)
+from temporal_vendi.distances.default.distance import (
+    AutoDistance,
+    covering,
+    described,
+    embeds_frames,
+)
+from temporal_vendi.distances.default.windows import TICKS
 from temporal_vendi.distances.graph import GraphDistance
 from temporal_vendi.distances.grid import GridDistance
 from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
-from temporal_vendi.distances.spelling import StringDistance
+from temporal_vendi.distances.strings import StringDistance
 from temporal_vendi.distances.transitions import observed_graph
-from temporal_vendi.distances.windows import TICKS
 from temporal_vendi.io.load import as_trajectories
-from temporal_vendi.io.matching import columns_of, for_distance, in_order, remembering
 
-_WALKS = 100
+_WALKS = 100  # from each start, as many as the paper takes
 _STARTS = 8
-_MOST_STATES = 2048
+_MOST_STATES = 2048  # of one start, as every pair of them is measured
 
 Visits = tuple[np.ndarray, np.ndarray]  # codes, and how often each was visited
 
@@ -40,20 +52,17 @@ class Calibration:
     Attributes:
         length: L of Eq. 7, the episodes' median number of steps.
         median_distance: d of Eq. 7, the median distance between the states of random walks.
+        distance: The distance that was measured, to pass to `score` together with `sigma`.
     """
 
-    length: float  # L: the episodes' median number of steps
+    length: float
     median_distance: float
+    distance: Distance | None = field(default=None, repr=False, compare=False)
 
     @property
     def sigma(self) -> float:
         """The bandwidth, L * d / ln 2."""
         return self.length * self.median_distance / math.log(2)
-
-    @property
-    def distance(self) -> Distance | None:
-        """The distance that `calibrate` measured, to pass to `score` together with `sigma`."""
-        return vars(self).get("distance")  # not a field, so that `asdict` gives plain numbers
 
 
 def calibrate(
@@ -82,7 +91,7 @@ def calibrate(
     Returns:
         The sigma, its two factors, and the distance that it goes with.
     """
-    trajectories = for_distance(as_trajectories(trajectories), distance)
+    trajectories = matched({"": as_trajectories(trajectories)}, fitted_columns(distance))[""]
     episodes, columns = as_episodes(trajectories, embeds_frames(distance)), columns_of(trajectories)
     walks = in_order(walks, columns, "the walks", "the set of episodes")
     walked = None if walks is None else as_episodes(walks, embeds_frames(distance))
@@ -94,13 +103,11 @@ def calibrate(
     if isinstance(fitted, StringDistance) and walked is not None:
         fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
     if isinstance(distance, str):
-        remembering(fitted, trajectories)
-    calibration = _measure(episodes, fitted, walked, seed)
-    vars(calibration)["distance"] = fitted
-    return calibration
+        fitted_on(fitted, trajectories)
+    return replace(measure(episodes, fitted, walked, seed), distance=fitted)
 
 
-def _measure(
+def measure(
     episodes: Episodes, distance: Distance, walks: Episodes | None, seed: int
 ) -> Calibration:
     length = max(1.0, float(np.median(episodes.lengths)) - 1)
@@ -115,6 +122,9 @@ def _measure(
             length = float(states if distance.ground is None else TICKS)
             if walks is None:
                 return Calibration(length, math.log(2))
+            walks = walks.cleaned
+            if distance.ground is not None:
+                walks = encode_episodes(walks, distance)
             walks, distance = described(distance, walks, keep_pace=False)
     if walks is not None:
         codes, index = distinct_states(encode_episodes(walks, distance).states)

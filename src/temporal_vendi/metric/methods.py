@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from temporal_vendi.analysis.statistics import Overlap, matrix_overlap, overlap
 from temporal_vendi.core import limits
 from temporal_vendi.gak.matrices import Similarities
+from temporal_vendi.metric.intervals import Overlap, matrix_overlap, overlap
 from temporal_vendi.metric.nystrom import approximate
 from temporal_vendi.metric.spectrum import (
     effective_number,
@@ -22,10 +22,10 @@ _EXACT_AT_ORDER_2 = 4096
 _EXACT_AT_OTHER_ORDERS = 8192
 _STREAM = 16_384
 
-_MANY = 512
-_GROUP = 512
-_FEWEST_GROUPS = 12
-_SAMPLE_PRECISION = 0.005
+_MANY = 512  # episodes, above which q = 2 finds its eigenvalues in float32
+_GROUP = 512  # episodes whose pairs are sampled together
+_FEWEST_GROUPS = 12  # for their variance to be known
+_SAMPLE_PRECISION = 0.005  # of the score, at 95%
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def stream(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
 def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Outcome:
     """The mean of K^2 over the pairs within random groups of episodes, until it is precise."""
     index, weights = similarities.gak.index, similarities.weights
-    own = float(weights @ weights / weights.sum() ** 2)  # the mass of each episode with itself
+    diagonal = float(weights @ weights / weights.sum() ** 2)  # the mass of each episode with itself
     n, group_count = len(index), max(_FEWEST_GROUPS, len(index) // _GROUP)
     if n < 4 * _FEWEST_GROUPS:
         raise ValueError(f'method "sample" needs at least {4 * _FEWEST_GROUPS} episodes, not {n}')
@@ -107,7 +107,7 @@ def sample(similarities: Similarities, q: float, rng: np.random.Generator) -> Ou
                 shares = np.array(pair_masses) / sum(pair_masses)
                 mean = float(shares @ means)
                 variance = float(np.var(shares * (means - mean), ddof=1) * len(means))
-                theta = own + (1 - own) * mean
+                theta = diagonal + (1 - diagonal) * mean
                 if math.sqrt(variance) <= _SAMPLE_PRECISION / 2 * theta:
                     break
     value = 1 / theta
@@ -130,6 +130,16 @@ def nystrom(similarities: Similarities, q: float, rng: np.random.Generator) -> O
         f"{error / value:.1%}. Quote the error with the score, or use q=2"
     )
     return Outcome(value, sample_overlap, *_notes(similarities, [warning]), error)
+
+
+def sampled_crowding(similarities: Similarities, rng: np.random.Generator) -> np.ndarray:
+    """(M,) as in `Outcome`, estimated from each episode's similarity to a sample."""
+    mass = similarities.mass
+    picks, sums = np.sort(rng.permutation(len(mass))[:_GROUP]), np.zeros(len(mass))
+    for rows in np.array_split(np.arange(len(mass)), 1 + len(mass) // (16 * _GROUP)):
+        others = similarities.between(rows, picks) * (rows[:, None] != picks)
+        sums[rows] = np.square(others) @ mass[picks]
+    return mass + sums * len(mass) / len(picks)
 
 
 def _notes(

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from temporal_vendi.analysis.statistics import Overlap, matrix_overlap
 from temporal_vendi.gak.matrices import Similarities
+from temporal_vendi.metric.intervals import Overlap, matrix_overlap
 from temporal_vendi.metric.spectrum import effective_number, eigenvalues, rough_eigenvalues
 
 _MEASURED = 6144  # m

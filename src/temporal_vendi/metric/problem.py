@@ -1,129 +1,132 @@
-"""From a user's arguments to checked episodes, one distance and one sigma."""
+"""A set of episodes with its distance and sigma, and the kernel that follows from them."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from temporal_vendi.analysis.drivers import driver_warnings
-from temporal_vendi.core.checks import check_band, check_choice, check_integer, check_positive
 from temporal_vendi.core.episodes import Episodes, pooled
-from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.distances.auto import AutoDistance, described, is_default
-from temporal_vendi.distances.base import Distance
-from temporal_vendi.distances.resolve import DistanceLike, resolve_distance
+from temporal_vendi.core.rollouts import members
+from temporal_vendi.distances.base import Distance, encode_episodes
+from temporal_vendi.distances.default.distance import (
+    AutoDistance,
+    described,
+    fit_default,
+    is_continuous,
+)
+from temporal_vendi.distances.resolve import resolve_distance
 from temporal_vendi.gak.engine import Gak
-from temporal_vendi.metric.calibration import calibrate
-from temporal_vendi.metric.subject import Subject
-from temporal_vendi.metric.timing import TIMINGS, at_even_pace
-from temporal_vendi.modes.grouping import Grouping, Mode
-
-
-@dataclass(frozen=True, eq=False)
-class Aligned:
-    """Episodes, their (n,) weights and a distance, as they go into the kernel."""
-
-    episodes: Episodes
-    distance: Distance
-    band: float | None
-    weights: np.ndarray
-
-    def kernel(self, sigma: float, runtime: Runtime, q: float = 2) -> Gak:
-        # Other orders would magnify the tiny eigenvalues that float32's rounding makes.
-        return Gak(self.episodes, self.distance, sigma, self.band, runtime, q == 1 or q >= 1.5)
+from temporal_vendi.gak.matrices import Similarities
+from temporal_vendi.metric.calibration import measure
+from temporal_vendi.metric.options import Options
+from temporal_vendi.metric.sets import EpisodeSet, naming
+from temporal_vendi.metric.timing import at_even_pace
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """even_length: of every episode, when timing is ignored under a distance that was given.
+    """even_length: of every episode, when timing is ignored under any distance but the default.
 
-    name: the distance's, if it was given by name. partners: the other sets that it was fitted on.
+    fitted_on: the sets on which a named distance was fitted.
     """
 
-    subject: Subject
+    scored: EpisodeSet
+    options: Options
     distance: Distance
     sigma: float
-    band: float | None
-    timing: str
-    seed: int
     even_length: int
-    name: str | None
-    partners: int
+    fitted_on: Sequence[Episodes]
 
     @property
     def episodes(self) -> Episodes:
-        return self.subject.episodes
+        return self.scored.episodes
 
-    def aligned(self, timing: str | None = None, most: int | None = None) -> Aligned:
-        """All the episodes, or a sample that is the same for each timing."""
-        timing, episodes = timing or self.timing, self.episodes
-        picks = np.arange(len(episodes))
-        if most is not None and most < len(episodes):
-            picks = episodes.picks(most, self.seed)
-            episodes = episodes.take(picks)
-        distance = self.distance
+    @cached_property
+    def points(self) -> Episodes:
+        """The cleaned episodes in the distance's coordinates, for the score and the modes."""
+        return encode_episodes(self.episodes.cleaned, self.distance)
+
+    @cached_property
+    def aligned(self) -> tuple[Episodes, Distance]:
+        """The episodes and the distance that go into the kernel."""
+        episodes, distance = self.episodes, self.distance
+        keep_pace = self.options.effective_timing == "keep"
+        if is_continuous(distance):
+            points = encode_episodes(episodes, distance) if keep_pace else self.points
+            return described(distance, points, keep_pace)
         if isinstance(distance, AutoDistance):
-            episodes, distance = described(distance, episodes, timing == "keep")
-        elif timing == "ignore":
+            return described(distance, episodes if keep_pace else episodes.cleaned, keep_pace)
+        if not keep_pace:
             episodes = at_even_pace(episodes, distance, self.even_length)
-        return Aligned(episodes, distance, self.band, self.subject.weights[picks])
+        return episodes, distance
+
+    def similarities(self, sigma: float) -> Similarities:
+        options = self.options
+        # Other orders would magnify the tiny eigenvalues that float32's rounding makes.
+        float32_will_do = options.q == 1 or options.q >= 1.5
+        gak = Gak(*self.aligned, sigma, options.band, options.runtime, float32_will_do)
+        return Similarities(gak, self.scored.weights)
+
+    def take(self, rows: Sequence[int] | np.ndarray, **changes: Any) -> Problem:
+        """Some of the episodes, on the same scale. `changes` are to their `EpisodeSet`."""
+        return replace(self, scored=replace(self.scored.take(rows), **changes))
+
+    def with_options(self, **changes: Any) -> Problem:
+        if all(getattr(self.options, name) == value for name, value in changes.items()):
+            return self  # which keeps what was computed
+        return replace(self, options=replace(self.options, **changes))
+
+    def sample(self, most: int) -> Problem:
+        """Up to so many episodes of each group, the same ones whatever order they came in."""
+        count, seed = len(self.episodes), self.options.seed
+        if self.scored.groups is None:
+            picks = self.episodes.picks(most, seed)
+        else:
+            groups = map(np.array, members(self.scored.groups).values())
+            picks = np.concatenate([g[self.episodes.take(g).picks(most, seed)] for g in groups])
+        return self if len(picks) == count else self.take(np.sort(picks))
 
     @cached_property
-    def grouping(self) -> Grouping:
-        return Grouping(self.episodes, self.subject.weights, self.distance, self.seed)
-
-    @cached_property
-    def modes(self) -> list[Mode]:
-        """With the numbers by which the user knows the episodes, and what happened in them."""
-        numbers = self.subject.numbers
-        return [
-            replace(
-                mode,
-                representative=int(numbers[mode.representative]),
-                episodes=numbers[mode.episodes],
-                **self.subject.quality(numbers[mode.episodes]),  # type: ignore[arg-type]
+    def parts(self) -> dict[Any, Problem]:
+        """A problem for each group of two episodes or more."""
+        groups = members(self.scored.groups or ())
+        if max(map(len, groups.values())) < 2:
+            raise ValueError(
+                f"each of the {len(groups):,} groups has one episode, so diversity within them "
+                "cannot be seen: play each start or goal several times, as collect does with "
+                "repeats"
             )
-            for mode in self.grouping.modes
-        ]
+        return {
+            name: self.take(rows, groups=None) for name, rows in groups.items() if len(rows) > 1
+        }
 
-    def task_warnings(self) -> list[str]:
-        """The signs that starts or goals, and not the agent, set the episodes apart."""
-        numbers = self.subject.numbers.tolist()
-        labels = {name: [own[k] for k in numbers] for name, own in self.subject.labels.items()}
-        return driver_warnings(self.grouping.features, self.grouping.starts, labels)
+    @property
+    def shares(self) -> np.ndarray:
+        """Each part's share of the weight."""
+        masses = np.array([part.scored.weights.sum() for part in self.parts.values()])
+        return masses / masses.sum()
 
 
-def prepare_problems(
-    subjects: Sequence[Subject],
-    distance: DistanceLike,
-    sigma: float | None,
-    band: float | None,
-    timing: str | None,
-    seed: int,
-    runtime: Runtime,
-) -> list[Problem]:
-    """A problem for each set. They share the distance and sigma."""
-    check_band(band)
-    if timing is None:
-        timing = "ignore" if is_default(distance) else "keep"
-    check_choice("timing", timing, TIMINGS)
-    check_integer("seed", seed, 0)
-    if sigma is not None:
-        check_positive("sigma", sigma)
-    parts = [subject.episodes for subject in subjects]
-    together = pooled(parts)
-    if isinstance(distance, str) and distance == "auto":
-        resolved: Distance = AutoDistance.fit_sets(parts, seed)
+def on_one_scale(sets: Mapping[str, EpisodeSet], options: Options) -> list[Problem]:
+    """A problem for each set. They share one distance and one sigma."""
+    given, seed = options.distance, options.seed
+    parts = [scored.episodes for scored in sets.values()]
+    whole = pooled(parts)
+    if len(sets) > 1 and not isinstance(given, str):
+        for name, episodes in zip(sets, parts, strict=True):
+            with naming(name):  # once they are pooled, a bad state's number would mislead
+                encode_episodes(episodes, resolve_distance(given, episodes, seed))
+    if isinstance(given, str) and given == "auto":
+        distance: Distance = fit_default(parts, seed)
     else:
-        resolved = resolve_distance(distance, together, seed, runtime)
-    if isinstance(distance, str):
-        resolved.columns = tuple(next(filter(None, (own.columns for own in subjects)), ()))
-    if sigma is None:
-        sigma = resolved.sigma or calibrate(together, resolved, seed=seed).sigma
-    length = max(2, round(float(np.median(together.lengths))))
-    name, partners = (distance, len(parts) - 1) if isinstance(distance, str) else (None, 0)
-    return [
-        Problem(own, resolved, float(sigma), band, timing, seed, length, name, partners)
-        for own in subjects
-    ]
+        distance = resolve_distance(given, whole, seed, options.runtime)
+    if isinstance(given, str):
+        distance.columns = tuple(next(filter(None, (s.columns for s in sets.values())), ()))
+    sigma = options.sigma or distance.sigma or measure(whole, distance, None, seed).sigma
+    length = max(2, round(float(np.median(whole.lengths))))
+    fitted_on = parts if isinstance(given, str) else []
+    return [Problem(s, options, distance, float(sigma), length, fitted_on) for s in sets.values()]

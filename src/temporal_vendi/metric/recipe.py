@@ -6,25 +6,31 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi import __version__
+from temporal_vendi.core.names import name_of
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.files import distance_arrays
 from temporal_vendi.metric.problem import Problem
-from temporal_vendi.metric.subject import name_of
 
 
-def recipe_of(problem: Problem, q: float, method: str) -> dict[str, Any]:
+def recipe_of(problem: Problem, sigma: float, method: str) -> dict[str, Any]:
     """Plain values. Those that `score` takes have the names of its arguments."""
+    options, is_named = problem.options, bool(problem.fitted_on)
     return {
-        "distance": problem.name or name_of(type(problem.distance)),
-        "sigma": problem.sigma,
-        "band": None if problem.band is None else float(problem.band),
-        "q": q,
-        "timing": problem.timing,
-        "seed": int(problem.seed),
+        "distance": options.distance if is_named else name_of(type(problem.distance)),
+        "sigma": sigma,
+        "band": None if options.band is None else float(options.band),
+        "q": float(options.q),
+        "timing": options.effective_timing,
+        "seed": int(options.seed),
         "method": method,
-        **problem.subject.options,
-        "fitted_on_sets": problem.name and 1 + problem.partners,
-        "distance_sha256": None if problem.name else _digest(problem.distance),
+        "groups": problem.scored.grouped_by,
+        "weights": problem.scored.weighted_by,
+        "successes_only": bool(options.successes_only),
+        "min_return": None if options.min_return is None else float(options.min_return),
+        "include": options.included,
+        "encoder": None if options.encoder is None else name_of(options.encoder),
+        "fitted_on_sets": len(problem.fitted_on) or None,
+        "distance_sha256": None if is_named else _digest(problem.distance),
         "version": __version__,
     }
 

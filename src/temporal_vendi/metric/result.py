@@ -4,28 +4,43 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from temporal_vendi.core import limits
-from temporal_vendi.core.checks import check_positive
-from temporal_vendi.distances.base import Distance
-from temporal_vendi.metric import diagnosis
-from temporal_vendi.metric.methods import Outcome
+from temporal_vendi.core.checks import check_integer, check_positive
+from temporal_vendi.core.tables import Row, Tables, for_json
+from temporal_vendi.gak.band import lost_share
+from temporal_vendi.metric.behaviours import grouping_of, modes_of
+from temporal_vendi.metric.intervals import Overlap
+from temporal_vendi.metric.methods import METHODS, Outcome, choose_method, sampled_crowding
+from temporal_vendi.metric.problem import Problem
 from temporal_vendi.metric.recipe import recipe_of
-from temporal_vendi.metric.subject import Subject
-from temporal_vendi.metric.timing import TIMINGS
+from temporal_vendi.metric.sets import EpisodeSet
+from temporal_vendi.metric.timing import TIMINGS, pace_notes
 from temporal_vendi.modes import explaining
-from temporal_vendi.modes.grouping import Mode
-from temporal_vendi.reporting.tables import Row, Tables
+from temporal_vendi.modes.drivers import driver_warnings
+from temporal_vendi.modes.grouping import Grouping, Mode
 
+SIGMA_FACTORS = 2.0 ** np.arange(-3, 4)
+RESCORED = 512  # the most episodes that are scored again to see what a score depends on
 _DIVERSE = 1.25  # below this there is nothing for the task to drive
+_IN_JSON = (
+    *("n", "q", "sigma", "band", "timing", "method", "error", "estimate", "interval", "advice"),
+    *("warnings", "details", "behaviours", "behaviours_range", "differences", "agreement"),
+    *("mean_return", "success_rate", "explained"),
+)
 
 
-@dataclass(frozen=True, eq=False)
+class Profile(NamedTuple):
+    """The score against the bandwidth, as two arrays of one length."""
+
+    sigma: np.ndarray
+    tvs: np.ndarray
+
+
 class Result(Tables):
     """What `score` returns. `float(result)` is its value.
 
@@ -40,33 +55,70 @@ class Result(Tables):
         timing: "keep" or "ignore".
         method: "exact", "stream", or an approximation: "sample" or "nystrom".
         error: For an approximation, how far the exact score may lie from `value`. Otherwise 0.
-        warnings: What may make the result mislead, each with what to do about it.
         distance: The fitted distance, with which later sets can be scored on the same scale.
     """
 
-    value: float
-    n: int
-    q: float
-    sigma: float
-    band: float | None
-    timing: str
-    method: str
-    error: float
-    warnings: list[str]
-    distance: Distance = field(repr=False)
-    _outcome: Outcome = field(repr=False)
-    _index: np.ndarray = field(repr=False)  # each episode's row in the outcome's matrix
-    _rescorer: diagnosis.Rescorer = field(repr=False)
-    _unaligned: float = field(repr=False)
+    def __init__(self, problem: Problem, sigma: float | None = None) -> None:
+        self._problem, options = problem, problem.options
+        self._by_timing: dict[tuple[str, int], float] = {}
+        self.distance, self.sigma = problem.distance, float(sigma or problem.sigma)
+        self.q, self.timing = float(options.q), options.effective_timing
+        self.band = None if options.band is None else float(options.band)
+        self.method, self._outcome = self._solve()
+        self.value, self.error = self._outcome.value, float(self._outcome.error)
+        self.n = len(self.scored.episodes)
+
+    def _solve(self) -> tuple[str, Outcome]:
+        similarities, options = self._problem.similarities(self.sigma), self._problem.options
+        self._index = similarities.gak.index  # each episode's row in the outcome's matrix
+        method = options.method
+        if method == "auto":
+            method = choose_method(len(similarities.gak), self.q)
+        return method, METHODS[method](similarities, self.q, np.random.default_rng(options.seed))
+
+    def __repr__(self) -> str:
+        names = "value", "n", "q", "sigma", "band", "timing", "method", "error"
+        return f"Result({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     def __float__(self) -> float:
         return self.value
 
+    @property
+    def scored(self) -> EpisodeSet:
+        """The `episodes` that were scored, with their `weights` and their `numbers` as given."""
+        return self._problem.scored
+
     @cached_property
     def similarity(self) -> np.ndarray:
         """(N, N) by Eq. 5, between the episodes that were scored, in the order given."""
-        limits.check_matrix_side(self.n, "episodes for a similarity matrix", "score a sample")
-        return self._distinct_similarity()[np.ix_(self._index, self._index)]
+        return self.similarity_of(self.scored.numbers)
+
+    def similarity_of(self, episodes: Sequence[int] | np.ndarray) -> np.ndarray:
+        """Look up a part of the similarity matrix.
+
+        Args:
+            episodes: The indices of m scored episodes, among all that were given.
+
+        Returns:
+            (m, m) their similarities.
+        """
+        limits.check_matrix_side(
+            len(episodes), "episodes for a similarity matrix", "score a sample"
+        )
+        if self._outcome.matrix is None:
+            raise ValueError(
+                f'method "{self.method}" keeps no similarity matrix: score fewer episodes, '
+                'or pass method="exact"'
+            )
+        if len(missing := np.setdiff1d(episodes, self.scored.numbers)):
+            raise ValueError(f"episode {missing[0]} was not scored")
+        rows = self._index[self.scored.episodes.rows(episodes)]
+        return self._outcome.matrix[np.ix_(rows, rows)]
+
+    @property
+    def overlap(self) -> Overlap:
+        """The `mean` of K^2 between two episodes, with its `variance`. Tests rest on these."""
+        return self._outcome.overlap
 
     @property
     def estimate(self) -> float:
@@ -74,81 +126,84 @@ class Result(Tables):
 
         Otherwise it is at most N (N + 1) / 2, as N episodes can support no higher figure.
         """
-        return self._outcome.overlap.estimate
+        return self.overlap.estimate
 
     @property
     def interval(self) -> tuple[float, float]:
         """A 95% interval for the policy's q = 2 score, if the episodes are independent draws."""
-        return self._outcome.overlap.interval
+        return self.overlap.interval
 
     @property
     def advice(self) -> str:
         """Whether more rollouts are needed."""
-        return self._outcome.overlap.advice
+        return self.overlap.advice
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
         """What gave this number: distance, sigma, band, q, timing, seed, version and the rest."""
-        return recipe_of(self._rescorer.problem, self.q, self.method)
+        return recipe_of(self._problem, self.sigma, self.method)
 
-    @property
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return grouping_of(self._problem)
+
+    @cached_property
     def modes(self) -> list[Mode]:
         """The groups of episodes that are clearly apart, at any pace or phase; largest first."""
-        return self._rescorer.problem.modes
+        return modes_of(self._grouping, self.scored)
 
     @property
     def behaviours(self) -> float:
         """The effective number of modes: one over the sum of their squared shares."""
-        return self._rescorer.problem.grouping.count
+        return self._grouping.count
 
     @property
     def behaviours_range(self) -> tuple[float, float]:
         """The fewest and most behaviours that a stricter and a looser test count."""
-        return self._rescorer.problem.grouping.count_range
+        return self._grouping.count_range
 
     @cached_property
     def differences(self) -> list[str]:
         """A sentence for each mode on when, and in which dimensions, it differs from the first."""
-        subject = self._subject
-        return explaining.differences(subject.episodes, *self._ordered_modes(), subject.names)
+        return explaining.differences(self.scored.episodes, self.modes, self.scored.names)
 
-    def _ordered_modes(self) -> tuple[list[np.ndarray], list[int], np.ndarray]:
-        """Each mode's members and centre among the scored episodes, and whether it is a gait."""
-        grouping = self._rescorer.problem.grouping
-        members = [mode.episodes for mode in grouping.modes]
-        return members, [mode.representative for mode in grouping.modes], grouping.cyclic
+    @property
+    def features(self) -> np.ndarray:
+        """(N, m) for the scored episodes: the coordinates in which the modes were found."""
+        return self.pooled._grouping.features
 
     @cached_property
     def agreement(self) -> dict[str, float]:
         """For each label, the adjusted Rand index with the modes: 1 is the same, and 0 chance."""
-        pairs = [
-            (k, own) for k, mode in enumerate(self.pooled.modes) for own in mode.episodes.tolist()
-        ]
-        found = {}
-        for name, values in self._subject.labels.items():
-            labels = [values[own] for _, own in pairs]
-            if 1 < len(set(labels)) < len(labels):
-                found[name] = explaining.agreement([k for k, _ in pairs], labels)
-        return found
+        return {
+            name: explaining.agreement(self.pooled._grouping.labels.tolist(), values)
+            for name, values in self._labels().items()
+            if 1 < len(set(values)) < len(values)
+        }
+
+    def _labels(self) -> dict[str, list[Any]]:
+        numbers = self.scored.numbers.tolist()
+        return {name: [values[k] for k in numbers] for name, values in self.scored.labels.items()}
 
     @cached_property
     def novelty(self) -> np.ndarray:
         """(N,) 1 for an episode like no other, 1 / m for one of m alike, and NaN if left out."""
-        known, weights = self._outcome.crowding, self._subject.weights
-        crowding = self._rescorer.crowding() if known is None else known[self._index]
-        novelty = np.full(self._subject.given, np.nan)
-        novelty[self._subject.numbers] = weights / weights.max() / crowding
+        if (crowding := self._outcome.crowding) is None:
+            rng = np.random.default_rng(self._problem.options.seed)
+            crowding = sampled_crowding(self._problem.similarities(self.sigma), rng)
+        novelty, weights = np.full(self.scored.given, np.nan), self.scored.weights
+        novelty[self.scored.numbers] = weights / weights.max() / crowding[self._index]
         return novelty
 
     @property
     def mean_return(self) -> float | None:
         """That of all the given episodes, also those left out, if they record one."""
-        return self._subject.quality(slice(None))["mean_return"]
+        return self.scored.quality()["mean_return"]
 
     @property
     def success_rate(self) -> float | None:
         """That of all the given episodes, also those left out, if they record it."""
-        return self._subject.quality(slice(None))["success_rate"]
+        return self.scored.quality()["success_rate"]
 
     @property
     def groups(self) -> dict[Any, Result]:
@@ -168,12 +223,81 @@ class Result(Tables):
         """
         return None
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What may make the result mislead, each with what to do about it."""
+        found = self.scored.warnings + self.distance.warnings(self.scored.episodes)
+        found += self._task_warnings() + self._pace_notes[0] + self._outcome.warnings
+        return list(dict.fromkeys(found))
+
     @property
     def details(self) -> list[str]:
         """Numerical notes that change nothing that matters."""
         return self._pace_notes[1] + self._outcome.details
 
-    def profile(self, sigmas: Sequence[float] | None = None) -> diagnosis.Profile:
+    def _task_warnings(self) -> list[str]:
+        """The signs that starts or goals, and not the agent, set the episodes apart."""
+        try:
+            routes = self.with_timing("ignore") if self.timing == "keep" else self.value
+        except ValueError:  # the details say why
+            routes = self.value
+        if max(routes, self.behaviours) < _DIVERSE:
+            return []
+        return driver_warnings(self._grouping.features, self._grouping.starts, self._labels())
+
+    @cached_property
+    def _pace_notes(self) -> tuple[list[str], list[str]]:
+        if self.timing == "ignore":
+            return [], []
+        try:
+            return pace_notes(self._unaligned(), *map(self.with_timing, TIMINGS))
+        except ValueError as error:
+            warnings, details = pace_notes(self._unaligned(), self.value, self.value)
+            return warnings, [*details, f"there is no score for routes alone: {error}"]
+
+    def _unaligned(self) -> float:
+        return lost_share(self._problem.aligned[0].lengths, self.band)
+
+    def with_timing(self, timing: str, most: int = RESCORED) -> float:
+        """Score with or without pace, under the same distance and sigma.
+
+        Args:
+            timing: "keep" or "ignore".
+            most: Of more episodes than this in a group, a sample is scored.
+
+        Returns:
+            The TVS.
+        """
+        check_integer("most", most, 1)
+        key = timing, min(most, self.n)
+        if key == (self.timing, self.n):
+            return self.value
+        if key not in self._by_timing:
+            sample = self._sample(key[1]).with_options(timing=timing)
+            self._by_timing[key] = type(self)(sample, self.sigma).value
+        return self._by_timing[key]
+
+    def at_sigmas(self, sigmas: Sequence[float] | np.ndarray, most: int = RESCORED) -> list[Self]:
+        """Score again at other bandwidths, under the same distance.
+
+        Args:
+            sigmas: The bandwidths.
+            most: Of more episodes than this in a group, a sample is scored.
+
+        Returns:
+            A result for each.
+        """
+        check_integer("most", most, 1)
+        for sigma in sigmas:
+            check_positive("sigma", sigma)
+        sample = self._sample(most)
+        return [type(self)(sample, sigma) for sigma in sigmas]
+
+    def _sample(self, most: int) -> Problem:
+        sample = self._problem.sample(most)
+        return sample.with_options(method="auto") if most <= RESCORED else sample
+
+    def profile(self, sigmas: Sequence[float] | None = None) -> Profile:
         """Score again at other bandwidths, on a sample if there are more than 512 episodes.
 
         Args:
@@ -182,44 +306,33 @@ class Result(Tables):
         Returns:
             A named pair of arrays, `sigma` and `tvs`.
         """
-        chosen = self.sigma * diagnosis.SIGMA_FACTORS if sigmas is None else list(sigmas)
-        for sigma in chosen:
-            check_positive("sigma", sigma)
-        values = [outcome.value for outcome in self._over(chosen, diagnosis.SAMPLE)]
-        return diagnosis.Profile(np.array(chosen, float), np.array(values))
+        results = self.at_sigmas(self.sigma * SIGMA_FACTORS if sigmas is None else list(sigmas))
+        return Profile(np.array([r.sigma for r in results]), np.array([r.value for r in results]))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: what is unbounded or undefined is None."""
-        return {
-            "tvs": finite_or_none(self.value),
-            "n": self.n,
-            "q": json_order(self.q),
-            "sigma": self.sigma,
-            "band": self.band,
-            "timing": self.timing,
-            "method": self.method,
-            "recipe": json_recipe(self),
-            "error": finite_or_none(self.error),
-            "estimate": finite_or_none(self.estimate),
-            "interval": [finite_or_none(end) for end in self.interval],
-            "advice": self.advice,
-            "warnings": list(self.warnings),
-            "details": self.details,
-            "behaviours": self.behaviours,
-            "behaviours_range": list(self.behaviours_range),
-            "modes": [_mode_dict(mode) for mode in self.modes],
-            "differences": self.differences,
-            "agreement": self.agreement,
-            "mean_return": self.mean_return,
-            "success_rate": self.success_rate,
-            "left_out": self._subject.given - self.n,
-            "pooled": finite_or_none(self.pooled.value),
-            "explained": self.explained,
-            "groups": [for_json(row) for row in self._group_rows()],
-        }
+        q = {"q": "inf" if self.q == math.inf else self.q}
+        values = {name: getattr(self, name) for name in _IN_JSON}
+        return for_json(
+            {"tvs": self.value, **values, **q}
+            | {
+                "recipe": self.recipe | q,
+                "modes": [_mode_row(m) | {"episodes": m.episodes.tolist()} for m in self.modes],
+                "left_out": self.scored.given - self.n,
+                "pooled": self.pooled.value,
+                "groups": self.rows("groups"),
+            }
+        )
 
     def _tables(self) -> dict[str, Callable[[], list[Row]]]:
-        return {"sets": lambda: [self._row()], "modes": self._mode_rows, "groups": self._group_rows}
+        return {
+            "sets": lambda: [self._row()],
+            "modes": lambda: [{"mode": k, **_mode_row(m)} for k, m in enumerate(self.modes, 1)],
+            "groups": lambda: [
+                {"group": str(name), **part._row(), **part.scored.quality(part.scored.numbers)}
+                for name, part in self.groups.items()
+            ],
+        }
 
     def _row(self) -> Row:
         return {
@@ -231,94 +344,11 @@ class Result(Tables):
             "high": self.interval[1],
             "pooled": self.pooled.value if self.groups else None,
             "explained": self.explained,
-            "mean_return": self.mean_return,
-            "success_rate": self.success_rate,
+            **self.scored.quality(),
         }
 
-    def _mode_rows(self) -> list[Row]:
-        return [
-            {"mode": number, **_mode_dict(mode), "episodes": len(mode.episodes)}
-            for number, mode in enumerate(self.modes, 1)
-        ]
 
-    def _group_rows(self) -> list[Row]:
-        return [
-            {"group": str(name), **part._row(), **part._subject.quality(part._subject.numbers)}
-            for name, part in self.groups.items()
-        ]
-
-    @property
-    def _subject(self) -> Subject:
-        return self._rescorer.problem.subject
-
-    def _over(self, sigmas: Sequence[float] | np.ndarray, most: int) -> list[Outcome]:
-        return self._rescorer.over(sigmas, most)
-
-    def _with_timing(self, timing: str, most: int) -> float:
-        return self._rescorer.with_timing(timing, most)
-
-    def _task_warnings(self) -> list[str]:
-        try:
-            routes = self._by_timing["ignore"] if self.timing == "keep" else self.value
-        except ValueError:  # the details say why
-            routes = self.value
-        is_diverse = max(routes, self.behaviours) >= _DIVERSE
-        return self._rescorer.problem.task_warnings() if is_diverse else []
-
-    @cached_property
-    def _by_timing(self) -> dict[str, float]:
-        """The score with and without pace, of a sample if there are many episodes."""
-        known = {self.timing: self.value} if self.n <= diagnosis.SAMPLE else {}
-        return {t: known.get(t) or self._with_timing(t, diagnosis.SAMPLE) for t in TIMINGS}
-
-    @cached_property
-    def _pace_notes(self) -> tuple[list[str], list[str]]:
-        if self.timing == "ignore":
-            return [], []
-        try:
-            return diagnosis.pace_notes(self._unaligned, **self._by_timing)
-        except ValueError as error:
-            warnings, details = diagnosis.pace_notes(self._unaligned, self.value, self.value)
-            return warnings, [*details, f"there is no score for routes alone: {error}"]
-
-    @cached_property
-    def _warnings(self) -> list[str]:
-        found = self._subject.notes + self.distance.warnings(self._subject.episodes)
-        found += self._task_warnings() + self._pace_notes[0]
-        return list(dict.fromkeys(found + vars(self)["_given_warnings"]))
-
-    def _distinct_similarity(self) -> np.ndarray:
-        if self._outcome.matrix is None:
-            raise ValueError(
-                f'method "{self.method}" keeps no similarity matrix: score fewer episodes, '
-                'or pass method="exact"'
-            )
-        return self._outcome.matrix
-
-
-# Some warnings take a second score and the modes, so they wait until somebody reads them.
-Result.warnings = property(  # type: ignore[assignment]
-    lambda result: result._warnings,
-    lambda result, given: vars(result).update(_given_warnings=given),
-)
-
-
-def _mode_dict(mode: Mode) -> dict[str, Any]:
+def _mode_row(mode: Mode) -> Row:
+    row = {name: value for name, value in vars(mode).items() if name != "is_gait"}
     group = None if mode.group is None else str(mode.group)
-    return vars(mode) | {"episodes": mode.episodes.tolist(), "group": group}
-
-
-def json_order(q: float) -> float | str:
-    return "inf" if q == math.inf else q
-
-
-def json_recipe(result: Result) -> Row:
-    return for_json(result.recipe) | {"q": json_order(result.q)}
-
-
-def for_json(row: Row) -> Row:
-    return {k: finite_or_none(v) if isinstance(v, float) else v for k, v in row.items()}
-
-
-def finite_or_none(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+    return row | {"episodes": len(mode.episodes), "group": group}

@@ -1,26 +1,25 @@
-"""The Temporal Vendi Score of a set of episodes."""
+"""The Temporal Vendi Score of a set of episodes.
+
+Episodes make one trip: `episode_sets` checks them, `on_one_scale` fits a distance and a sigma, a
+`Problem` describes and aligns them, and a `Result` sums them up.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from temporal_vendi.core import limits
-from temporal_vendi.core.checks import check_choice, check_order
 from temporal_vendi.core.episodes import Trajectories
-from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.core.rollouts import RESET
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.gak.band import lost_share
-from temporal_vendi.gak.blocks import select_backend
-from temporal_vendi.gak.matrices import Similarities, log_matrix
-from temporal_vendi.io.rollouts import RESET
-from temporal_vendi.metric.diagnosis import SAMPLE, Rescorer
-from temporal_vendi.metric.grouped import modes_of_groups, solve_groups, split
-from temporal_vendi.metric.methods import METHODS, choose_method
-from temporal_vendi.metric.problem import Problem, prepare_problems
+from temporal_vendi.gak.matrices import log_matrix
+from temporal_vendi.metric.behaviours import grouping_of, modes_of, modes_of_groups
+from temporal_vendi.metric.grouped import solve, within_resets
+from temporal_vendi.metric.options import Embedding, Options, PerEpisode
+from temporal_vendi.metric.problem import on_one_scale
 from temporal_vendi.metric.result import Result
-from temporal_vendi.metric.subject import Choice, Encoder, PerEpisode, subjects
+from temporal_vendi.metric.sets import episode_sets, without_diverged
 from temporal_vendi.modes.grouping import Mode
 
 
@@ -36,7 +35,7 @@ def score(
     successes_only: bool = False,
     min_return: float | None = None,
     include: str | Sequence[str] = (),
-    encoder: Encoder | None = None,
+    encoder: Embedding | None = None,
     timing: str | None = None,
     method: str = "auto",
     seed: int = 0,
@@ -77,11 +76,10 @@ def score(
     Returns:
         The score, with its modes, interval and warnings.
     """
-    runtime = checked_runtime(q, method, device, threads, progress)
-    choice = Choice(groups, weights, successes_only, min_return)
-    chosen = subjects({"": trajectories}, distance, [choice], include, encoder)
-    problems = prepare_problems(chosen, distance, sigma, band, timing, seed, runtime)
-    return solve(within_resets(problems, runtime)[0], q, method, runtime)
+    options = Options.among(locals())
+    sets = episode_sets({"": trajectories}, options, [groups], [weights])
+    (problem,) = within_resets(on_one_scale(sets, options))
+    return solve(problem)
 
 
 def find_modes(
@@ -93,7 +91,7 @@ def find_modes(
     successes_only: bool = False,
     min_return: float | None = None,
     include: str | Sequence[str] = (),
-    encoder: Encoder | None = None,
+    encoder: Embedding | None = None,
     seed: int = 0,
 ) -> list[Mode]:
     """Find the groups of episodes that are clearly apart, without scoring them.
@@ -112,12 +110,15 @@ def find_modes(
     Returns:
         The modes that `score` gives too, largest first.
     """
-    choice = Choice(groups, weights, successes_only, min_return)
-    chosen = subjects({"": trajectories}, distance, [choice], include, encoder)
-    sigma = None if RESET in chosen[0].labels else 1.0  # only the test of the resets uses it
-    problems = prepare_problems(chosen, distance, sigma, 0.2, None, seed, Runtime())
-    (problem,) = within_resets(problems, Runtime())
-    return problem.modes if problem.subject.groups is None else modes_of_groups(*split(problem))
+    options = Options.among(locals())
+    sets = episode_sets({"": trajectories}, options, [groups], [weights])
+    if RESET not in sets[""].labels:  # only the test of the resets needs a calibrated sigma
+        options = replace(options, sigma=1.0)
+    (problem,) = within_resets(on_one_scale(sets, options))
+    if problem.scored.groups is None:
+        return modes_of(grouping_of(problem), problem.scored)
+    parts = problem.parts.values()
+    return modes_of_groups(problem, [modes_of(grouping_of(part), part.scored) for part in parts])
 
 
 def log_gak(
@@ -148,79 +149,11 @@ def log_gak(
     Returns:
         (N, N) logarithms of the kernel, which are -inf where a pair has no alignment.
     """
-    runtime = Runtime(device, threads, progress)
-    chosen = subjects({"": trajectories}, distance, keep_diverged=True)
-    (problem,) = prepare_problems(chosen, distance, sigma, band, timing, seed, runtime)
+    options = Options.among(locals())
+    whole = episode_sets({"": trajectories}, options, keep_diverged=True)[""]
+    # An episode that diverged gets its row, but has no say in the default's scale.
+    (problem,) = on_one_scale({"": without_diverged(whole, distance)}, options)
+    problem = replace(problem, scored=whole)
     limits.check_matrix_side(len(problem.episodes), "episodes for a matrix", "pass a sample")
-    gak = problem.aligned().kernel(problem.sigma, runtime)
+    gak = problem.similarities(problem.sigma).gak
     return log_matrix(gak)[np.ix_(gak.index, gak.index)]
-
-
-def checked_runtime(
-    q: float, method: str, device: str, threads: int | None, progress: bool | None
-) -> Runtime:
-    """Refuse bad options before any distance is fitted."""
-    check_order(q)
-    check_choice("method", method, ("auto", *METHODS))
-    if method in ("stream", "sample") and q != 2:
-        raise ValueError(f'method "{method}" works only at q=2, not q={q}')
-    runtime = Runtime(device, threads, progress)
-    select_backend(device)
-    return runtime
-
-
-def within_resets(problems: list[Problem], runtime: Runtime) -> list[Problem]:
-    """The problems, grouped by the resets that were repeated, if those matter in any of them.
-
-    They matter when the pooled estimate lies above the interval within them. Otherwise both
-    measure the same, and all the episodes together measure it better.
-    """
-
-    def matter(problem: Problem) -> bool:
-        sample = problem.subject.take(np.sort(problem.episodes.picks(SAMPLE, problem.seed)))
-        pooled = replace(problem, subject=sample)
-        if (grouped := _by_reset(pooled)) is pooled:
-            return False
-        highest = solve(grouped, 2, "exact", runtime).interval[1]
-        return solve(pooled, 2, "exact", runtime).estimate > highest
-
-    labelled = [problem for problem in problems if RESET in problem.subject.labels]
-    return list(map(_by_reset, problems)) if any(map(matter, labelled)) else problems
-
-
-def _by_reset(problem: Problem) -> Problem:
-    subject = problem.subject
-    if subject.groups is not None or RESET not in subject.labels:
-        return problem
-    resets = [subject.labels[RESET][k] for k in subject.numbers.tolist()]
-    if len(set(resets)) == len(resets):
-        return problem
-    options = subject.options | {"groups": RESET}
-    return replace(problem, subject=replace(subject, groups=resets, options=options))
-
-
-def solve(problem: Problem, q: float, method: str, runtime: Runtime) -> Result:
-    if problem.subject.groups is not None:
-        return solve_groups(problem, partial(solve, q=q, method=method, runtime=runtime))
-    aligned = problem.aligned()
-    gak = aligned.kernel(problem.sigma, runtime, q)
-    chosen = choose_method(len(gak), q) if method == "auto" else method
-    outcome = METHODS[chosen](
-        Similarities(gak, aligned.weights), q, np.random.default_rng(problem.seed)
-    )
-    return Result(
-        value=outcome.value,
-        n=len(problem.episodes),
-        q=float(q),
-        sigma=problem.sigma,
-        band=None if problem.band is None else float(problem.band),
-        timing=problem.timing,
-        method=chosen,
-        error=float(outcome.error),
-        warnings=outcome.warnings,
-        distance=problem.distance,
-        _outcome=outcome,
-        _index=gak.index,
-        _rescorer=Rescorer(problem, q, method, runtime),
-        _unaligned=lost_share(aligned.episodes.lengths, problem.band),
-    )

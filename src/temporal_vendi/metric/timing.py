@@ -6,8 +6,10 @@ from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 
 TIMINGS = ("keep", "ignore")
-_CHUNK = 64
-_STRIDES = 16
+_CHUNK = 64  # moves that are measured at once
+_STRIDES = 16  # windows to an episode
+_PACE_FACTOR = 1.25  # by which pace must raise a score to be worth a warning
+_MANY_LOST = 0.01  # of the pairs; the score moves by about as much
 
 
 def at_even_pace(episodes: Episodes, distance: Distance, length: int) -> Episodes:
@@ -51,3 +53,18 @@ def _progress(codes: np.ndarray, distance: Distance) -> np.ndarray:
     if np.isinf(spans).any():
         raise ValueError('timing="ignore" needs a finite distance between an episode\'s states')
     return spans / (heads - tails)
+
+
+def pace_notes(lost: float, keep: float, ignore: float) -> tuple[list[str], list[str]]:
+    """Warnings and details, from the share of pairs with no alignment and the two scores."""
+    found = []
+    if lost:
+        found.append(
+            f"{100 * lost:.3g}% of episode pairs differ in length by more than the band, so they "
+            "have no alignment and count as wholly different"
+        )
+    if keep >= _PACE_FACTOR * ignore:
+        found.append(f"pace drives the score: it is {keep:.2f}, and {ignore:.2f} for routes alone")
+    elif lost < _MANY_LOST:
+        return [], found
+    return ["; ".join(found) + '. If pace is not behaviour, set timing to "ignore"'], []

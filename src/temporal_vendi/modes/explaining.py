@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Episodes, Frames, Symbols
-from temporal_vendi.distances.cleaning import without_retries
+from temporal_vendi.core.names import listed
+from temporal_vendi.modes.grouping import Mode
 
 POINTS = 32  # of a course over time
 MOST_EXPLAINED = 8  # modes
 _SAMPLE = 64  # episodes of a mode
 _MOST_NAMED = 3  # dimensions
 _COUNTS_TOO = 0.4  # of the difference in the dimension that differs most
+_MOST_LISTED = 5  # states or calls
 _LONGEST_STRING = 40
 
 
@@ -23,7 +24,7 @@ def courses(episodes: Episodes, chosen: np.ndarray) -> np.ndarray:
     """(n, POINTS, d) some of these episodes, each over equal shares of its own length."""
     picks = chosen[:: 1 + (len(chosen) - 1) // _SAMPLE]
     states = (episodes[k].reshape(len(episodes[k]), -1).astype(np.float64) for k in picks)
-    return np.array([_stretch_means(own) for own in states])
+    return np.array([_stretch_means(episode) for episode in states])
 
 
 def _stretch_means(states: np.ndarray) -> np.ndarray:
@@ -33,25 +34,20 @@ def _stretch_means(states: np.ndarray) -> np.ndarray:
     return np.diff(covered, axis=0) @ states * POINTS / len(states)
 
 
-def differences(
-    episodes: Episodes,
-    modes: list[np.ndarray],
-    centres: list[int],
-    cyclic: np.ndarray,
-    columns: Sequence[str],
-) -> list[str]:
-    """A sentence for each mode after the first. `modes` and their `centres` index the episodes."""
+def differences(episodes: Episodes, modes: Sequence[Mode], columns: Sequence[str]) -> list[str]:
+    """A sentence for each mode after the first."""
     found = []
-    for k in range(1, min(len(modes), MOST_EXPLAINED)):
+    for number, mode in enumerate(modes[1:MOST_EXPLAINED], 2):
+        first, second = episodes.rows(modes[0].episodes), episodes.rows(mode.episodes)
         if isinstance(episodes, Symbols):
-            how = _of_plans(episodes, centres[0], centres[k])
+            how = _of_plans(plan_of(episodes, modes[0]), plan_of(episodes, mode))
         elif episodes.states.ndim == 1:
-            how = _of_ids(episodes, modes[0], modes[k])
-        elif (cyclic[0] or cyclic[k]) and not isinstance(episodes, Frames):
-            how = _of_gaits(episodes, modes[0], modes[k], columns)
+            how = _of_ids(episodes, first, second)
+        elif (modes[0].is_gait or mode.is_gait) and not isinstance(episodes, Frames):
+            how = _of_gaits(episodes, first, second, columns)
         else:
-            how = _of_routes(episodes, modes[0], modes[k], columns)
-        found.append(f"compared with mode 1, mode {k + 1} {how}")
+            how = _of_routes(episodes, first, second, columns)
+        found.append(f"compared with mode 1, mode {number} {how}")
     return found
 
 
@@ -102,22 +98,22 @@ def _of_routes(
 def _of_ids(episodes: Episodes, first: np.ndarray, second: np.ndarray) -> str:
     usual = np.concatenate([episodes[k] for k in first[:_SAMPLE]])
     times = np.linspace(0, 1, POINTS)
-    own = np.array(
+    visited = np.array(
         [episodes[k][np.rint(times * (len(episodes[k]) - 1)).astype(int)] for k in second[:_SAMPLE]]
     )
-    if not (new := ~np.isin(own, usual)).any():
+    if not (new := ~np.isin(visited, usual)).any():
         return "visits the same states in another order"
-    examples = listed(list(dict.fromkeys(own[new].tolist())))
+    examples = listed(list(dict.fromkeys(visited[new].tolist())), _MOST_LISTED)
     return f"is in other states {_when(new.mean(axis=0))}, such as {examples}"
 
 
 def _traits(episodes: Episodes, chosen: np.ndarray) -> np.ndarray:
     """(n, 3, d) each dimension's mean, its standard deviation, and the size of its steps."""
-    own = [episodes[k].astype(np.float64) for k in chosen[:: 1 + (len(chosen) - 1) // _SAMPLE]]
+    sample = [episodes[k].astype(np.float64) for k in chosen[:: 1 + (len(chosen) - 1) // _SAMPLE]]
     return np.array(
         [
             [e.mean(axis=0), e.std(axis=0), np.diff(e, axis=0, prepend=e[:1]).std(axis=0)]
-            for e in own
+            for e in sample
         ]
     )
 
@@ -148,30 +144,31 @@ def _of_gaits(
     return "has " + "; ".join(parts)
 
 
-def telling_dimensions(
-    episodes: Episodes, modes: list[np.ndarray], cyclic: np.ndarray
-) -> np.ndarray:
+def separating_dimensions(episodes: Episodes, modes: Sequence[Mode]) -> np.ndarray:
     """(d,) how much each dimension parts the first mode from the others."""
     sizes = np.zeros(episodes.states[0].size)
-    for k in range(1, min(len(modes), MOST_EXPLAINED)):
-        gait = cyclic[0] or cyclic[k]
+    for mode in modes[1:MOST_EXPLAINED]:
+        gait = modes[0].is_gait or mode.is_gait
         measure, contrasts = (_traits, _gait_contrasts) if gait else (courses, _route_contrasts)
-        own = contrasts(measure(episodes, modes[0]), measure(episodes, modes[k])).max(axis=0)
-        sizes += own / max(own.max(), 1e-30)
+        first, second = (measure(episodes, episodes.rows(m.episodes)) for m in (modes[0], mode))
+        largest = contrasts(first, second).max(axis=0)
+        sizes += largest / max(largest.max(), 1e-30)
     return sizes
 
 
-def plan_of(episodes: Symbols, number: int) -> list[str]:
-    names = (episodes.names[call] for call in without_retries(episodes[number]).tolist())
+def plan_of(episodes: Symbols, mode: Mode) -> list[str]:
+    """The calls of a mode's representative, without retries."""
+    calls = episodes.cleaned[episodes.rows(mode.representative)].tolist()
+    names = (episodes.names[call] for call in calls)
     return [
         name if len(name) <= _LONGEST_STRING else f"{name[:_LONGEST_STRING]}..." for name in names
     ]
 
 
-def _of_plans(episodes: Symbols, first: int, second: int) -> str:
-    a, b, parts = plan_of(episodes, first), plan_of(episodes, second), []
+def _of_plans(a: list[str], b: list[str]) -> str:
+    parts = []
     for edit, i, j, k, m in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
-        old, new = listed(a[i:j]), listed(b[k:m])
+        old, new = listed(a[i:j], _MOST_LISTED), listed(b[k:m], _MOST_LISTED)
         if edit != "equal":
             what = {"insert": f"adds {new}", "delete": f"skips {old}"}.get(
                 edit, f"has {new} in place of {old}"

@@ -8,11 +8,12 @@ import numpy as np
 
 from temporal_vendi.core.clustering import nearest
 from temporal_vendi.core.episodes import Episodes, Symbols, distinct_states
-from temporal_vendi.distances.auto import AutoDistance, cleaned
 from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
-from temporal_vendi.distances.chart import LEAST_VARIANCE, Chart
-from temporal_vendi.distances.dimensions import SAMPLE
-from temporal_vendi.distances.landmarks import as_points
+from temporal_vendi.distances.default.dimensions import SAMPLE
+from temporal_vendi.distances.default.distance import AutoDistance, fit_continuous, is_continuous
+from temporal_vendi.distances.default.outliers import without_far
+from temporal_vendi.distances.default.windows import Windows
+from temporal_vendi.modes.landmarks import as_points
 from temporal_vendi.modes.plans import of_plans
 from temporal_vendi.modes.separation import Test, cluster
 from temporal_vendi.modes.views import Views, of_points
@@ -39,6 +40,7 @@ class Mode:
         mean_return: That of its episodes, if they record one.
         success_rate: The share of its episodes that succeeded, if they record that.
         group: The group that it is in, if the episodes were scored within groups.
+        is_gait: Whether most of its episodes repeat a cycle, and do not follow a route.
     """
 
     share: float
@@ -48,6 +50,7 @@ class Mode:
     mean_return: float | None = None
     success_rate: float | None = None
     group: Any = None
+    is_gait: bool = False
 
 
 def effective_count(labels: np.ndarray, weights: np.ndarray) -> float:
@@ -59,18 +62,28 @@ class Grouping:
     """The modes of N episodes.
 
     labels: (N,) each episode's mode, from the one with the most weight.
-    features, starts: as in `Views`. cyclic: bool, whether each mode is a gait.
+    features, starts: as in `Views`.
     """
 
     def __init__(
-        self, episodes: Episodes, weights: np.ndarray, distance: Distance, seed: int
+        self,
+        episodes: Episodes,
+        weights: np.ndarray,
+        distance: Distance,
+        seed: int,
+        points: Episodes | None = None,
     ) -> None:
-        plain = cleaned(episodes)
+        """points: the cleaned episodes in the distance's chart, if it is theirs alone."""
         # In a fixed order, so that the order given changes nothing.
-        order = plain.fixed_order()
-        distinct, index = plain.take(order).distinct()
+        order = episodes.cleaned.fixed_order()
+        distinct, index = episodes.cleaned.take(order).distinct()
         self._index, self._weights = index[np.argsort(order)], weights
-        views, counts = _views(episodes, distinct, distance, seed), np.bincount(index)
+        # Copies weigh in that chart, and could hide what sets a rare mode apart.
+        if points is not None and is_continuous(distance) and len(distinct) == len(episodes):
+            views = of_points(points.take(np.argsort(self._index)), distance.windows)
+        else:
+            views = views_of(distinct, distance, seed)
+        counts = np.bincount(index)
         sample = _sample(views.features, counts, np.random.default_rng(seed))
         copies = np.clip(_COPIES * counts // len(episodes), 1, counts)
         self._sample = np.repeat(sample, copies[sample])
@@ -85,7 +98,7 @@ class Grouping:
         self.features = views.features[self._index]
         self.starts = None if views.starts is None else views.starts[self._index]
         cycling = np.bincount(self.labels, views.cycling[self._index])
-        self.cyclic = 2 * cycling > np.bincount(self.labels)
+        self._are_gaits = 2 * cycling > np.bincount(self.labels)
 
     @property
     def count(self) -> float:
@@ -93,7 +106,7 @@ class Grouping:
 
     @property
     def count_range(self) -> tuple[float, float]:
-        counts = [self.count, *(effective_count(own, self._weights) for own in self._others)]
+        counts = [self.count, *(effective_count(labels, self._weights) for labels in self._others)]
         return min(counts), max(counts)
 
     @cached_property
@@ -102,11 +115,12 @@ class Grouping:
         firsts = np.unique(self._index, return_index=True)[1][self._sample]
         found, shares = [], np.bincount(self.labels, self._weights) / self._weights.sum()
         for label, share in enumerate(shares.tolist()):
-            is_own = self.labels == label
-            sampled = np.flatnonzero(is_own[firsts])
+            is_member = self.labels == label
+            sampled = np.flatnonzero(is_member[firsts])
             centre = sampled[self._gaps[0][np.ix_(sampled, sampled)].sum(axis=1).argmin()]
-            stability = float(np.mean([_best_match(is_own, own) for own in self._others]))
-            found.append(Mode(share, int(firsts[centre]), np.flatnonzero(is_own), stability))
+            stability = float(np.mean([_best_match(is_member, other) for other in self._others]))
+            members, is_gait = np.flatnonzero(is_member), bool(self._are_gaits[label])
+            found.append(Mode(share, int(firsts[centre]), members, stability, is_gait=is_gait))
         return found
 
     @cached_property
@@ -118,19 +132,18 @@ class Grouping:
         return np.unique(labels, return_inverse=True)[1]
 
 
-def _views(given: Episodes, distinct: Episodes, distance: Distance, seed: int) -> Views:
-    """`distinct` are the different ones among the `given` episodes, once cleaned."""
-    if isinstance(given, Symbols):
+def views_of(episodes: Episodes, distance: Distance, seed: int) -> Views:
+    """Of cleaned episodes. They get a chart of their own, so that no other set changes them."""
+    if isinstance(episodes, Symbols):
         if isinstance(distance, AutoDistance):
-            return of_plans(distinct, None)
-        codes, ids = distinct_states(encode_episodes(distinct, distance).states)
-        return of_plans(distinct.with_states(ids), symmetrised(distance, codes, codes))
-    if isinstance(distance, AutoDistance) and isinstance(distance.ground, Chart):
-        # On a chart of their own, so that no other set changes the modes.
-        fit = Chart.of_frames if distance.frames else Chart.fit
-        chart = fit(distinct.sample(SAMPLE, seed))
-        return of_points(distinct.with_states(chart.points(distinct.states)), seed, LEAST_VARIANCE)
-    return of_points(as_points(distinct, distance), seed)
+            return of_plans(episodes, None)
+        codes, ids = distinct_states(encode_episodes(episodes, distance).states)
+        return of_plans(episodes.with_states(ids), symmetrised(distance, codes, codes))
+    if is_continuous(distance):
+        refitted = fit_continuous(episodes.sample(SAMPLE, seed), distance.frames)
+        return of_points(encode_episodes(episodes, refitted), refitted.windows)
+    points = as_points(episodes, distance)
+    return of_points(points, Windows.fit(without_far(points.sample(SAMPLE, seed))))
 
 
 def _best_match(mode: np.ndarray, labels: np.ndarray) -> float:

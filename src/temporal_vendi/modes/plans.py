@@ -20,8 +20,10 @@ def of_plans(plans: Episodes, table: np.ndarray | None) -> Views:
         row[plan % _FEATURES] = row[(31 * plan[:-1] + plan[1:] + 7) % _FEATURES] = 1
 
     def gaps(sample: np.ndarray) -> list[np.ndarray]:
-        own = Episodes.pack([p[:: 1 + (len(p) - 1) // _LONGEST_PLAN] for p in plans.take(sample)])
-        return [_edit_distances(own.states, own.offsets, _swap_costs(table))]
+        chosen = Episodes.pack(
+            [p[:: 1 + (len(p) - 1) // _LONGEST_PLAN] for p in plans.take(sample)]
+        )
+        return [_edit_distances(chosen.states, chosen.offsets, _swap_costs(table))]
 
     return Views(features, gaps, np.zeros(len(plans)))
 

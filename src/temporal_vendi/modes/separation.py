@@ -94,9 +94,9 @@ def _spread(within: np.ndarray, across: np.ndarray) -> tuple[float, float]:
 
     Each member is left out of its own centre, or noise alone would seem to part the groups.
     """
-    count, own = len(within), within.sum(axis=1)
-    total = own.sum() / 2
-    to_own = own / max(1, count - 1) - (total - own) / max(1, (count - 1) * (count - 2))
-    leads = np.sort(across.mean(axis=1) - to_own)
+    count, sums = len(within), within.sum(axis=1)
+    total = sums.sum() / 2
+    to_centre = sums / max(1, count - 1) - (total - sums) / max(1, (count - 1) * (count - 2))
+    leads = np.sort(across.mean(axis=1) - to_centre)
     deviations = leads[(count + 1) // 2 :].sum() - leads[: count // 2].sum()  # from their median
     return total / max(1, count * (count - 1)), deviations * math.sqrt(math.pi / 2)

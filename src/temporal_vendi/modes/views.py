@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from temporal_vendi.core.episodes import Episodes
-from temporal_vendi.distances.cleaning import without_far
-from temporal_vendi.distances.dimensions import SAMPLE
+from temporal_vendi.distances.default.windows import TICKS, Clock, Windows
 from temporal_vendi.distances.euclidean import SquaredDistance
-from temporal_vendi.distances.windows import TICKS, Clock, Windows
 
 _PATH_TICKS, _PATH_WIDTH = 32, 0.01  # finer than the score's, for a short detour or a last turn
 _PATH_GAIN = 2
@@ -29,12 +27,11 @@ class Views:
     starts: np.ndarray | None = None
 
 
-def of_points(episodes: Episodes, seed: int, least_variance: float = 0.0) -> Views:
+def of_points(episodes: Episodes, scale: Windows) -> Views:
     """Episodes of (T, d) points without pauses, in which straight lines are distances.
 
     The views are the path with its patterns, the whole episode's pattern, the path and its end.
     """
-    scale = Windows.fit(without_far(episodes.sample(SAMPLE, seed)), least_variance)
     width, rows, cycling = episodes.states.shape[1], [], np.empty(len(episodes))
     for number, points in enumerate(episodes):
         clock = Clock.of(points)
@@ -53,7 +50,7 @@ def of_points(episodes: Episodes, seed: int, least_variance: float = 0.0) -> Vie
     starts = episodes.heads().states * (1 - cycling[:, None]) / np.sqrt(scale.variance)
     return Views(
         features,
-        lambda sample: [SquaredDistance().between(own[sample], own[sample]) for own in views],
+        lambda sample: [SquaredDistance().between(view[sample], view[sample]) for view in views],
         cycling,
         starts,
     )

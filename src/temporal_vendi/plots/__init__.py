@@ -1,4 +1,4 @@
-"""Plots of results. They need the `plots` extra."""
+"""Plots of results."""
 
 from temporal_vendi.plots.modes import courses, episode_map, film, trajectories
 from temporal_vendi.plots.numbers import convergence, methods, profile, returns, scores, similarity

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -60,8 +59,8 @@ def most_diverse_part(result: Result) -> Result:
 
 def given_episodes(result: Result, episodes: Trajectories) -> list[Any]:
     given = list(listed_episodes(episodes))
-    if len(given) != result._subject.given:
-        raise ValueError(f"the result is of {result._subject.given} episodes, not {len(given)}")
+    if len(given) != result.scored.given:
+        raise ValueError(f"the result is of {result.scored.given} episodes, not {len(given)}")
     return given
 
 
@@ -90,7 +89,7 @@ def trajectories(
         drawn += [(k, number, False) for k in mode.episodes[::stride]]
         drawn += [(mode.representative, number, True)] * (number < len(COLOURS))
     ax, packed = axes(ax), as_episodes([given[k] for k, _, _ in drawn])
-    paths, labels = _flat(packed, result._subject.names, dims)
+    paths, labels = _flat(packed, result.scored.names, dims)
     for path, (_, number, is_bold) in zip(paths, drawn, strict=True):
         style = {"zorder": 3} if is_bold else {"alpha": 0.25, "linewidth": 0.7}
         ax.plot(*path.T, color=mode_colour(number), **style)
@@ -143,21 +142,20 @@ def episode_map(result: Result, ax: Any = None) -> Any:
 
 def shared_map(results: Sequence[Result]) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each result, (n, 2) the places of a sample of its episodes and (n,) their colours."""
-    from temporal_vendi.metric.subject import Subject
+    from temporal_vendi.modes.grouping import views_of
 
     stride = 1 + sum(result.n for result in results) // _MOST_MAPPED
     parts, colours = [], []
     for result in results:
-        own = [(k, n) for n, mode in ranked(result) for k in mode.episodes[::stride]][:_MOST_MAPPED]
-        rows = np.searchsorted(result._subject.numbers, [k for k, _ in own])
-        parts.append(result._subject.episodes.take(rows))
-        colours.append(np.array([n for _, n in own]))
-    problem = results[0]._rescorer.problem
-    if len(results) > 1 or results[0].groups:  # their own features share no scale
-        together = pooled(parts)
-        problem = replace(problem, subject=Subject(together, np.ones(len(together)), len(together)))
-        rows = np.arange(len(problem.episodes))
-    features = problem.grouping.features[rows]
+        drawn = [(k, n) for n, mode in ranked(result) for k in mode.episodes[::stride]]
+        numbers, ranks = np.array(drawn[:_MOST_MAPPED]).T
+        rows = result.scored.episodes.rows(numbers)
+        parts.append(result.scored.episodes.take(rows))
+        colours.append(ranks)
+    if len(results) > 1 or result.groups:  # their own features share no scale
+        features = views_of(pooled(parts).cleaned, result.distance, result.recipe["seed"]).features
+    else:
+        features = result.features[rows]
     places = np.split(_projected(features, features), np.cumsum(list(map(len, parts)))[:-1])
     return list(zip(places, colours, strict=True))
 
@@ -171,12 +169,12 @@ def draw_map(result: Result, places: np.ndarray, colours: np.ndarray, ax: Any) -
     return ax
 
 
-def telling_dimensions(results: Sequence[Result]) -> list[int]:
+def separating_dimensions(results: Sequence[Result]) -> list[int]:
     """The few dimensions that best tell the modes of these results apart."""
     from temporal_vendi.modes import explaining
 
     sizes = sum(
-        explaining.telling_dimensions(part._subject.episodes, *part._ordered_modes()[::2])
+        explaining.separating_dimensions(part.scored.episodes, part.modes)
         for part in map(most_diverse_part, results)
     )
     return sorted(np.argsort(-np.asarray(sizes), kind="stable")[:_MOST_COURSES].tolist())
@@ -199,25 +197,25 @@ def courses(result: Result, figure: Any = None, dims: Sequence[int] | None = Non
     from temporal_vendi.modes import explaining
 
     part = most_diverse_part(result)
-    episodes = part._subject.episodes
+    episodes = part.scored.episodes
     if isinstance(episodes, Symbols | Frames) or episodes.states.ndim == 1:
         raise ValueError("only (T, d) states have courses: draw the episode_map or the film")
-    dims, figure = list(dims or telling_dimensions([result])), figure_of(figure)
+    dims, figure = list(dims or separating_dimensions([result])), figure_of(figure)
     panels = figure.subplots(1, len(dims), squeeze=False)[0]
-    members, centres, cyclic = part._ordered_modes()
-    are_gaits = cyclic[: len(COLOURS)].any()
-    for colour, own, centre in zip(COLOURS, members, centres, strict=False):
+    are_gaits = any(mode.is_gait for mode in part.modes[: len(COLOURS)])
+    for colour, mode in zip(COLOURS, part.modes, strict=False):
         if are_gaits:
-            low = middle = high = episodes[centre][-_GAIT_STEPS:]
+            low = middle = high = episodes[episodes.rows(mode.representative)][-_GAIT_STEPS:]
             times = np.arange(len(middle), dtype=float)
         else:
-            low, middle, high = np.quantile(explaining.courses(episodes, own), [0.1, 0.5, 0.9], 0)
+            sampled = explaining.courses(episodes, episodes.rows(mode.episodes))
+            low, middle, high = np.quantile(sampled, [0.1, 0.5, 0.9], 0)
             times = np.linspace(0, 100, len(middle))
         for ax, k in zip(panels, dims, strict=True):
             ax.plot(times, middle[:, k], color=colour, linewidth=1.2)
             ax.fill_between(times, low[:, k], high[:, k], color=colour, alpha=0.2, linewidth=0)
     for ax, k in zip(panels, dims, strict=True):
-        ax.set_title(_name(part._subject.names, k), parse_math=False, fontsize="medium")
+        ax.set_title(_name(part.scored.names, k), parse_math=False, fontsize="medium")
         ax.set_xlabel("step" if are_gaits else "% of the episode")
     return figure
 

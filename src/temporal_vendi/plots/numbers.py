@@ -31,9 +31,8 @@ def similarity(result: Result, ax: Any = None) -> Any:
     """
     ax = axes(ax)
     modes = [mode for part in result.groups.values() or [result] for mode in part.modes]
-    order = result._subject.numbers.searchsorted(np.concatenate([m.episodes for m in modes]))
-    rows = result.pooled._index[order[:: 1 + (result.n - 1) // _MOST_IN_MATRIX]]
-    matrix = result.pooled._distinct_similarity()[np.ix_(rows, rows)]
+    order = np.concatenate([mode.episodes for mode in modes])
+    matrix = result.similarity_of(order[:: 1 + (result.n - 1) // _MOST_IN_MATRIX])
     image = ax.imshow(matrix, vmin=0, vmax=1, extent=(0, result.n, result.n, 0))
     ax.figure.colorbar(image, ax=ax, label="similarity")
     label = "episodes, by group and mode" if result.groups else "episodes, by mode"
@@ -54,13 +53,12 @@ def convergence(result: Result, ax: Any = None, seed: int = 0) -> Any:
     """
     if result.groups:
         raise ValueError("draw the convergence of one of the result's groups, or of its pooled")
-    ax, rng, matrix = axes(ax), np.random.default_rng(seed), result._distinct_similarity()
+    ax, rng, scored = axes(ax), np.random.default_rng(seed), result.scored
 
     def subset_score(size: int) -> float:
         picks = rng.permutation(result.n)[:size]
-        rows, index = np.unique(result._index[picks], return_inverse=True)
-        counts = np.bincount(index, result._subject.weights[picks])
-        return effective_number(eigenvalues(matrix[np.ix_(rows, rows)], counts), result.q)
+        matrix = result.similarity_of(scored.numbers[picks])
+        return effective_number(eigenvalues(matrix, scored.weights[picks]), result.q)
 
     sizes = [2**k for k in range(10) if 2**k < result.n]
     draws = [[subset_score(size) for _ in range(_ORDERS)] for size in sizes]
@@ -160,13 +158,10 @@ def returns(results: Mapping[str, Result] | Comparison | MethodComparison, ax: A
     """
     if hasattr(results, "methods"):
         named = {method.name: method.runs for method in results.methods}
+    elif isinstance(results, Mapping):
+        named = {name: [result] for name, result in results.items()}
     else:
-        own = (
-            results.items()
-            if isinstance(results, Mapping)
-            else zip(results.names, results.sets, strict=True)
-        )
-        named = {name: [result] for name, result in own}
+        named = {name: [result] for name, result in zip(results.names, results.sets, strict=True)}
     if missing := [name for name, runs in named.items() if runs[0].mean_return is None]:
         raise ValueError(f"the episodes of {missing[0]} do not record their returns")
     ax = axes(ax)

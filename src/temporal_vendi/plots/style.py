@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from temporal_vendi.core.extras import require
-
 # Okabe-Ito, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 OTHER = "#BBBBBB"
@@ -16,15 +14,15 @@ def mode_colour(number: int) -> str:
 
 
 def axes(ax: Any) -> Any:
-    return require("matplotlib.pyplot", "plots").subplots()[1] if ax is None else ax
+    return figure_of(None, layout=None).subplots() if ax is None else ax
 
 
-def figure_of(figure: Any) -> Any:
-    return (
-        require("matplotlib.pyplot", "plots").figure(layout="constrained")
-        if figure is None
-        else figure
-    )
+def figure_of(figure: Any, layout: str | None = "constrained") -> Any:
+    if figure is not None:
+        return figure
+    from matplotlib import pyplot  # which picks a back end, so only a new figure loads it
+
+    return pyplot.figure(layout=layout)
 
 
 def short(name: object) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import cloudpickle
 
-from temporal_vendi.core.storage import FORMAT_VERSION, check_version, replacing
+from temporal_vendi.core.storage import FORMAT_VERSION, atomic_write, check_version
 
 _MARK = b"temporal-vendi checkpoint "
 
@@ -18,7 +18,7 @@ def identity(*parts: object) -> bytes:
 
 
 def write_checkpoint(path: Path, training: bytes, state: dict[str, Any]) -> None:
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(b"%s%d\n%s" % (_MARK, FORMAT_VERSION, training))
         cloudpickle.dump(state, file)
 

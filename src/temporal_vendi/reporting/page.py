@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from temporal_vendi import __version__, plots
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
-from temporal_vendi.core.checks import listed
 from temporal_vendi.core.episodes import Symbols
-from temporal_vendi.core.storage import PathLike, replacing
+from temporal_vendi.core.names import listed
+from temporal_vendi.core.storage import PathLike, atomic_write
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.metric.result import Result
 from temporal_vendi.modes.explaining import plan_of
@@ -25,8 +25,6 @@ def write_report(
     path: PathLike, outcome: Result | Comparison | MethodComparison, episodes: Any = None
 ) -> None:
     """Write one self-contained HTML page, with the scores, their modes and their warnings.
-
-    It needs the `plots` extra.
 
     Args:
         path: The file to write.
@@ -51,7 +49,7 @@ def write_report(
     page = templates.get_template(name).render(
         words=text, comparison=outcome, version=__version__, **values
     )
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
 
 
@@ -98,7 +96,7 @@ class _Listed(NamedTuple):
 
 def _section(name: str, result: Result, episodes: Any, pictures: Any) -> dict[str, Any]:
     modes = [
-        _Listed(rank, plots.mode_colour(rank), mode, _plan(result, mode.representative))
+        _Listed(rank, plots.mode_colour(rank), mode, _plan(result, mode))
         for rank, mode in ranked(result)[: _MOST_IN_GROUPS if result.groups else text.MOST_MODES]
     ]
     shown = most_diverse_part(result)
@@ -112,11 +110,9 @@ def _section(name: str, result: Result, episodes: Any, pictures: Any) -> dict[st
     }
 
 
-def _plan(result: Result, episode: int) -> list[str]:
-    subject = result._subject
-    if not isinstance(subject.episodes, Symbols):
-        return []
-    return plan_of(subject.episodes, int(subject.numbers.searchsorted(episode)))
+def _plan(result: Result, mode: Mode) -> list[str]:
+    episodes = result.scored.episodes
+    return plan_of(episodes, mode) if isinstance(episodes, Symbols) else []
 
 
 def _of_methods(outcome: MethodComparison) -> dict[str, Any]:

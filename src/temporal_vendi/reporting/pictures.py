@@ -12,7 +12,6 @@ import numpy as np
 from temporal_vendi import plots
 from temporal_vendi.core import frames
 from temporal_vendi.core.episodes import Episodes
-from temporal_vendi.core.extras import require
 from temporal_vendi.metric.result import Result
 from temporal_vendi.plots import modes
 
@@ -42,60 +41,62 @@ def of_sets(
     def add(
         caption: str, drawings: Sequence[Drawing | None], wide: bool = False, shared: bool = True
     ) -> None:
-        for own, draw in zip(figures, drawings, strict=True):
+        for of_set, draw in zip(figures, drawings, strict=True):
             if draw is not None:
-                own[caption] = _drawn(draw, *(_STRIP if wide else _PANEL), whole=wide)
+                of_set[caption] = _drawn(draw, *(_STRIP if wide else _PANEL), whole=wide)
         if shared:
-            _share_limits([own[caption] for own in figures if caption in own])
+            _share_limits([of_set[caption] for of_set in figures if caption in of_set])
 
-    scored = results[0]._subject.episodes
+    scored = results[0].scored.episodes
     has_states = type(scored) is Episodes
     width = scored.states[0].size
-    has_gaits = any(modes.most_diverse_part(own)._ordered_modes()[2].any() for own in results)
+    has_gaits = any(m.is_gait for r in results for m in modes.most_diverse_part(r).modes)
     if has_states and (width <= 2 or (width <= _MOST_WITH_PATHS and not has_gaits)):
         paths = [partial(plots.trajectories, r, _as_scored(r), dims=(0, 1)) for r in results]
         add("Trajectories coloured by mode", paths)
     else:
         maps = zip(results, modes.shared_map(results), strict=True)
-        add("A map of the episodes", [partial(modes.draw_map, r, *own) for r, own in maps])
+        add("A map of the episodes", [partial(modes.draw_map, r, *placed) for r, placed in maps])
     exact = [result.pooled.method == "exact" for result in results]  # the others keep no matrix
     add(
         "The similarity matrix, ordered by mode",
         [
-            partial(plots.similarity, r) if own else None
-            for r, own in zip(results, exact, strict=True)
+            partial(plots.similarity, r) if has_matrix else None
+            for r, has_matrix in zip(results, exact, strict=True)
         ],
         shared=False,
     )
     add(
         "The score against the number of episodes",
         [
-            partial(plots.convergence, r) if own and not r.groups else None
-            for r, own in zip(results, exact, strict=True)
+            partial(plots.convergence, r) if has_matrix and not r.groups else None
+            for r, has_matrix in zip(results, exact, strict=True)
         ],
     )
-    has_frames = [bool(own and frames.is_frame(np.shape(own[0][0]))) for own in sets]
+    has_frames = [bool(given and frames.is_frame(np.shape(given[0][0]))) for given in sets]
     if has_states and (width > 2 or (has_gaits and scored.states.ndim > 1)) and not any(has_frames):
-        dims = modes.telling_dimensions(results)
+        dims = modes.separating_dimensions(results)
         drawings = [partial(plots.courses, result, dims=dims) for result in results]
         add("Each mode's course over time", drawings, wide=True)
-    for own, result, episodes, is_film in zip(figures, results, sets, has_frames, strict=True):
+    for of_set, result, episodes, is_film in zip(figures, results, sets, has_frames, strict=True):
         if episodes and is_film:
             rows = min(len(modes.most_diverse_part(result).modes), len(plots.COLOURS))
             film = partial(plots.film, result, episodes)
-            own["Frames of each mode"] = _drawn(film, _WIDE, 1.7 * rows, True)
-    return [{caption: _encoded(figure) for caption, figure in own.items()} for own in figures]
+            of_set["Frames of each mode"] = _drawn(film, _WIDE, 1.7 * rows, True)
+    return [{caption: _encoded(figure) for caption, figure in of_set.items()} for of_set in figures]
 
 
 def _as_scored(result: Result) -> list[Any]:
     """The states that were scored, each episode at the place that it was given in."""
-    subject = result._subject
-    found = dict(zip(subject.numbers.tolist(), subject.episodes, strict=True))
-    return [found.get(number, subject.episodes[0]) for number in range(subject.given)]
+    scored = result.scored
+    found = dict(zip(scored.numbers.tolist(), scored.episodes, strict=True))
+    return [found.get(number, scored.episodes[0]) for number in range(scored.given)]
 
 
 def _drawn(draw: Drawing, width: float, height: float, whole: bool = False) -> Any:
-    figure = require("matplotlib.figure", "plots").Figure((width, height), layout="constrained")
+    from matplotlib.figure import Figure
+
+    figure = Figure((width, height), layout="constrained")
     draw(figure if whole else figure.subplots())
     return figure
 

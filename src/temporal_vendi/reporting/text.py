@@ -4,7 +4,7 @@ import math
 
 from temporal_vendi.analysis.comparison import LEVEL, Pair
 from temporal_vendi.analysis.seeds import Method, MethodPair
-from temporal_vendi.io.rollouts import RESET
+from temporal_vendi.core.rollouts import RESET
 from temporal_vendi.metric.result import Result
 from temporal_vendi.modes.grouping import Mode
 

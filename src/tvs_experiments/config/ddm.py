@@ -58,7 +58,9 @@ class Task:
     trial_seeds: list[int] = field(default_factory=list)
 
     def tried(self) -> list[tuple[str, Tuning]]:
-        return [(method, Tuning(**own)) for method, trials in self.trials.items() for own in trials]
+        return [
+            (method, Tuning(**trial)) for method, trials in self.trials.items() for trial in trials
+        ]
 
 
 @dataclass
@@ -124,10 +126,10 @@ def _check_task(name: str, task: Task) -> None:
     if unknown := {*task.tested, *task.tuned, *task.trials} - set(METHODS):
         raise ValueError(f"{name} has no method {min(unknown)}; there are {', '.join(METHODS)}")
     try:
-        tunings = [*task.tuned.values(), *(own for _, own in task.tried())]
+        tunings = [*task.tuned.values(), *(trial for _, trial in task.tried())]
     except TypeError:
         raise ValueError(f"each of {name}.trials may set only strength and entropy") from None
-    if not all(own.strength >= 0 and (own.entropy or 0) >= 0 for own in tunings):
+    if not all(tuning.strength >= 0 and (tuning.entropy or 0) >= 0 for tuning in tunings):
         raise ValueError(f"{name}: a strength or an entropy bonus cannot be negative")
     if (td3 := task.methods.get("td3")) and ("entropy" in td3 or any(t.entropy for t in tunings)):
         raise ValueError(f"{name}: TD3 has no entropy bonus")

@@ -56,10 +56,10 @@ def _targets(value: Any) -> list[str]:
         return [name for item in value for name in _targets(item)]
     if not isinstance(value, dict):
         return []
-    own = [str(value["_target_"])] if "_target_" in value else []
-    if own and own[0].startswith("hydra.utils.get_") and "path" in value:
-        own.append(str(value["path"]))
-    return own + _targets(list(value.values()))
+    named = [str(value["_target_"])] if "_target_" in value else []
+    if named and named[0].startswith("hydra.utils.get_") and "path" in value:
+        named.append(str(value["path"]))
+    return named + _targets(list(value.values()))
 
 
 def validate_study(study: Study) -> None:

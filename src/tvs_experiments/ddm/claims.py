@@ -57,17 +57,17 @@ def figure_5(
     rows = []
     for learner, methods in paper.items():
         for method, (fewest, most) in methods.items():
-            if len(own := runs[(runs.learner == learner) & (runs.method == method)]):
+            if len(chosen := runs[(runs.learner == learner) & (runs.method == method)]):
                 stated = str(most) if fewest == most else f"{fewest} to {most}"
-                test = f"routes to the goal on {own.task.iloc[0]}; the median seed decides"
-                holds = fewest <= own.routes.median() <= most
+                test = f"routes to the goal on {chosen.task.iloc[0]}; the median seed decides"
+                holds = fewest <= chosen.routes.median() <= most
                 kind = "variant" if method == "ddm" else "claim"  # of all_routes_ddm
                 name = f"fig5_{method}_{learner}"
-                row = tested(name, "Fig. 5", stated, own.routes, holds, test, kind)
-                can_fail = has_several_routes(layouts[own.task.iloc[0]])
+                row = tested(name, "Fig. 5", stated, chosen.routes, holds, test, kind)
+                can_fail = has_several_routes(layouts[chosen.task.iloc[0]])
                 rows.append(row if can_fail else not_comparable(row, "that lake has one route"))
-    if len(own := runs[(runs.learner == "dqn") & (runs.method == "ddm")]):
-        share = own.learners_at_goal / own["size"]
+    if len(chosen := runs[(runs.learner == "dqn") & (runs.method == "ddm")]):
+        share = chosen.learners_at_goal / chosen["size"]
         rows.append(number("fig5_ddm_at_goal", "Fig. 5", 1, share, "share of policies at the goal"))
     return rows
 
@@ -95,8 +95,8 @@ def table_3(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Clai
     """An unknown budget cancels in the ratio of two embeddings' goals."""
     rows = []
     for task, stated in paper.items():
-        if len(own := runs[runs.task == task]):
-            goals = by_seed(own, "goals")
+        if len(of_task := runs[runs.task == task]):
+            goals = by_seed(of_task, "goals")
             rows += _counts(3, task, goals, stated)
             for method, name in (
                 ("autoencoder", "pseudo_task_best"),
@@ -118,9 +118,9 @@ def table_3(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Clai
 def table_4(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Claim]:
     rows = []
     for task, by_size in paper.items():
-        if len(own := runs[runs.task == task]):
+        if len(of_task := runs[runs.task == task]):
             stated = {int(key[1:]): value for key, value in by_size.items()}
-            goals = own.pivot_table("goals", "seed", "size").dropna()
+            goals = of_task.pivot_table("goals", "seed", "size").dropna()
             rows += _counts(4, task, goals, stated)
             if goals.shape[1] > 1:
                 means, note = goals.mean(), "goals at the worst size over those at the best"

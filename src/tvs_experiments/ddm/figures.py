@@ -83,11 +83,15 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
         ax: Any = figure.add_subplot(rows, columns, number)
         # On a lake, the final return is only the number of learners that get there.
         quality = "goals" if task.startswith("lake") else "mean_return"
-        for method, own in runs.groupby("method", sort=False):
+        for method, of_method in runs.groupby("method", sort=False):
             style = {"color": _COLOURS[method], "marker": _MARKERS[method], "linestyle": ""}
-            ax.plot(own.tvs, own[quality], **style, alpha=0.3, markeredgewidth=0)
+            ax.plot(of_method.tvs, of_method[quality], **style, alpha=0.3, markeredgewidth=0)
             (handles[METHODS[method]],) = ax.plot(
-                own.tvs.mean(), own[quality].mean(), **style, markersize=8, fillstyle="none"
+                of_method.tvs.mean(),
+                of_method[quality].mean(),
+                **style,
+                markersize=8,
+                fillstyle="none",
             )
         title = f"{task_title(task, delay)} ({learner.upper()})"
         label = "training goals" if quality == "goals" else "mean final return"

@@ -30,10 +30,10 @@ def own_claims(runs: pd.DataFrame, lake: str, size: int, maze_routes: int) -> li
         *_beats("swimmer_gaits_tvs", swimming, "tvs", "routes", CONTROLS),
         *_kept("swimmer_return_tvs", swimming, "mean_return", _KEPT_RETURN),
     ]
-    for (task, delay, _), own in usual.groupby(["task", "delay", "learner"], sort=False):
+    for (task, delay, _), group in usual.groupby(["task", "delay", "learner"], sort=False):
         name = f"ddm_beats_control_{task}" + (f"_delay_{delay}" if delay > 1 else "")
-        measure = "goals" if own.goals.notna().all() else "mean_return"
-        rows += _beats(name, own, "ddm", measure, CONTROLS, as_gain=True)
+        measure = "goals" if group.goals.notna().all() else "mean_return"
+        rows += _beats(name, group, "ddm", measure, CONTROLS, as_gain=True)
     return rows
 
 

@@ -26,7 +26,7 @@ _WATER = "#BFDDF2"
 def _panels(
     table: pd.DataFrame, columns: int, more: str = ""
 ) -> tuple[Figure, Iterator[tuple[Any, pd.DataFrame]]]:
-    groups = [own for _, own in table.groupby(["task", "delay", "learner", "method"], sort=False)]
+    groups = [rows for _, rows in table.groupby(["task", "delay", "learner", "method"], sort=False)]
     rows = math.ceil(len(groups) / columns)
     figure = new_figure(2.0 * columns, 2.35 * rows + 0.3)
     note = f"A line for each learner, seed {table.seed.iloc[0]}; × ends one that misses the goal."

@@ -58,8 +58,10 @@ def batches(settings: Settings, tasks: Sequence[str] = ()) -> Iterator[Batch]:
                 if (name, learner, size) == (ROUTE_TASK, "dqn", usual) and method in ROUTE_METHODS:
                     more = ddm.route_seeds
                 for group in (seeds, [seed for seed in more if seed not in seeds]):
-                    for own in _jobs(group, learner):
-                        yield Batch(name, delay, learner, method, size, own, **_values(tuning))
+                    for job_seeds in _jobs(group, learner):
+                        yield Batch(
+                            name, delay, learner, method, size, job_seeds, **_values(tuning)
+                        )
 
 
 def trials(settings: Settings) -> Iterator[Batch]:
@@ -68,9 +70,9 @@ def trials(settings: Settings) -> Iterator[Batch]:
     for name in dict.fromkeys(ddm.run):
         task, learner = ddm.tasks[name], next(iter(ddm.tasks[name].methods))
         tried = [("independent", Tuning()), *task.tried()]
-        for (method, tuning), own in product(tried, _jobs(task.trial_seeds, learner)):
+        for (method, tuning), job_seeds in product(tried, _jobs(task.trial_seeds, learner)):
             size = ddm.size_of(name)
-            yield Batch(name, task.delays[0], learner, method, size, own, **_values(tuning))
+            yield Batch(name, task.delays[0], learner, method, size, job_seeds, **_values(tuning))
 
 
 def _jobs(seeds: Sequence[int], learner: str) -> list[tuple[int, ...]]:

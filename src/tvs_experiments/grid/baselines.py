@@ -18,7 +18,7 @@ def state_level(paths: list[np.ndarray], layout: str) -> dict[str, float]:
     doors = Layout(layout).doors
     inside = [path[~doors[path[:, 0], path[:, 1]]] for path in paths]
     return {
-        name + suffix: metric(own)
-        for suffix, own in (("", paths), ("_without_doors", inside))
+        name + suffix: metric(visited)
+        for suffix, visited in (("", paths), ("_without_doors", inside))
         for name, metric in (("coverage", coverage), ("occupancy_entropy", state_entropy))
     }

@@ -34,14 +34,14 @@ def key_rises(layouts: pd.DataFrame) -> pd.DataFrame:
 def spread(layouts: pd.DataFrame, paper: dict[str, Any]) -> pd.DataFrame:
     """`above_paper` is the share of mazes above the paper's value."""
     rows = [
-        _row(family, f"tvs of {agent}", own, paper["scores"][PAPER_MAZES[family]][agent])
-        for (family, agent), own in layouts.groupby(["family", "agent"], sort=False).tvs
+        _row(family, f"tvs of {agent}", values, paper["scores"][PAPER_MAZES[family]][agent])
+        for (family, agent), values in layouts.groupby(["family", "agent"], sort=False).tvs
         if family in PAPER_MAZES
     ]
     rises, limit = key_rises(layouts), paper["values"]["coverage_rise_percent"]
     rows += [
-        _row("five_keys", f"% rise in {name}", own, limit if "coverage" in name else np.nan)
-        for name, own in rises.groupby("maze").last().items()
+        _row("five_keys", f"% rise in {name}", rise, limit if "coverage" in name else np.nan)
+        for name, rise in rises.groupby("maze").last().items()
     ]
     return pd.DataFrame(rows)
 
@@ -65,14 +65,14 @@ def tracking(layouts: pd.DataFrame) -> pd.DataFrame:
 
     rows = []
     for family, agents in layouts.groupby("family", sort=False):
-        mazes = [own.sort_values("routes") for _, own in agents.groupby("maze")]
+        mazes = [rows.sort_values("routes") for _, rows in agents.groupby("maze")]
         for metric in METRICS:
-            rises = [(own[metric].round(9).diff().dropna() > 0).all() for own in mazes]
+            rises = [(maze[metric].round(9).diff().dropna() > 0).all() for maze in mazes]
             rows.append(
                 {
                     "family": family,
                     "metric": metric,
-                    "within": np.mean([correlation(own, metric) for own in mazes]),
+                    "within": np.mean([correlation(maze, metric) for maze in mazes]),
                     "across": correlation(agents, metric),
                     "always_rises": np.mean(rises),
                 }

@@ -38,7 +38,7 @@ def score_family(
         distance = tv.GridDistance(Layout(maze.layout).walkable)
         steps = round(np.median([len(path) - 1 for path in fullest]))
         walked = random_walks(maze.layout, walks, steps, rng)
-        own = sigma or tv.calibrate(fullest, distance, walks=walked).sigma
+        used_sigma = sigma or tv.calibrate(fullest, distance, walks=walked).sigma
         for agent, sample in played.items():
             facts = {
                 "family": family,
@@ -46,9 +46,9 @@ def score_family(
                 "agent": agent,
                 "routes": len(maze.agents[agent]),
             }
-            values = measure(sample, distance, own, band, q)[0] | state_level(
+            values = measure(sample, distance, used_sigma, band, q)[0] | state_level(
                 sample.paths, maze.layout
             )
             del values["state_entropy"]  # it is the occupancy entropy
-            rows.append({**facts, "sigma": own, **values, "layout": maze.layout})
+            rows.append({**facts, "sigma": used_sigma, **values, "layout": maze.layout})
     return rows

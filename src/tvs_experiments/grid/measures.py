@@ -46,11 +46,11 @@ def measure(
 ) -> tuple[dict[str, float], float]:
     """The metrics, and the sigma. Those between policies are NaN for a single one."""
     policies, skills, paths, visited = played
-    own = np.concatenate([policies[k, states] for k, states in zip(skills, visited, strict=True)])
+    acted = np.concatenate([policies[k, states] for k, states in zip(skills, visited, strict=True)])
     shared, several = policies[:, np.concatenate(visited)], len(policies) > 1
     kept = tv.score(paths, distance, sigma, band, q)
     values = {
-        "policy_entropy": baselines.policy_entropy(own),
+        "policy_entropy": baselines.policy_entropy(acted),
         "state_entropy": baselines.state_entropy(paths),
         "coverage": baselines.coverage(paths),
         "pairwise_dtw": baselines.pairwise_dtw([path.astype(float) for path in paths]),

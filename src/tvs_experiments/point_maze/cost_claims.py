@@ -46,7 +46,7 @@ def exponent(sizes: np.ndarray, seconds: np.ndarray) -> float:
 
 def runtime_claims(runtimes: pd.DataFrame, paper: dict[str, float]) -> list[Claim]:
     means = [rows.groupby("n").seconds.mean() for _, rows in runtimes.groupby("seed")]
-    growth = [exponent(own.index.to_numpy(), own.to_numpy()) for own in means]
+    growth = [exponent(curve.index.to_numpy(), curve.to_numpy()) for curve in means]
     found = [
         about("fig10_quadratic", "Fig. 10", 2, growth, "the p of a + b N^p, fitted at every N")
     ]

@@ -85,16 +85,18 @@ def distance_fields(check: dict[str, Any], layout: str) -> Figure:
         rows, columns = style.draw_maze(maze, layout, title).to_cells(check["points"]).T
         field = maze.tricontourf(columns, rows, check["fields"][name], 16, cmap="viridis", zorder=0)
         figure.colorbar(field, ax=maze, label="steps to the goal", shrink=0.7)
-    truth, own = check["pairs"]["geodesic"], {row["distance"]: row for row in check["rows"]}
+    truth, by_distance = check["pairs"]["geodesic"], {row["distance"]: row for row in check["rows"]}
     for colour, (name, label) in zip(
         COLOURS, (("learned", "learned"), ("euclidean", "Euclidean")), strict=False
     ):
-        label = f"{label}: Spearman {own[name]['spearman']:.3f}"
+        label = f"{label}: Spearman {by_distance[name]['spearman']:.3f}"
         ax.plot(truth, check["pairs"][name], ".", color=colour, ms=2, alpha=0.5, label=label)
     ax.axline((0, 0), slope=1, color="black", linewidth=0.8)
     ax.set(xlabel="geodesic (steps)", ylabel="estimate (steps)", title="Random pairs of states")
     ax.legend(markerscale=4, loc="upper left")
-    style.footnote(figure, f"Seed {own['learned']['seed']} alone. quasimetric.csv has every seed.")
+    style.footnote(
+        figure, f"Seed {by_distance['learned']['seed']} alone. quasimetric.csv has every seed."
+    )
     return figure
 
 

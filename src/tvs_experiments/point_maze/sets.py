@@ -34,7 +34,9 @@ def assemble(
         paths = compress(attempts["episodes"], attempts["success"])
         routed = [(path, classify(path, maze, gate_rows)) for path in paths]
         is_free = not agent.startswith(_SPECIALIST)
-        successes[agent] = [own for own in routed if is_free or agent == _SPECIALIST + own[1]]
+        successes[agent] = [
+            episode for episode in routed if is_free or agent == _SPECIALIST + episode[1]
+        ]
     for population, agents in members.items():
         if population == "high":
             agents = pick({agent: successes[agent] for agent in agents}, episode_count)
@@ -70,7 +72,7 @@ def pick(successes: dict[str, Successes], episode_count: int) -> list[str]:
         counts = Counter(route for agent in agents for _, route in successes[agent][:each])
         return sum(count**2 for count in counts.values())
 
-    able = [agent for agent, own in successes.items() if len(own) >= each] or list(successes)
+    able = [agent for agent, won in successes.items() if len(won) >= each] or list(successes)
     return list(min(combinations(able, min(PICKED, len(able))), key=crowding))
 
 

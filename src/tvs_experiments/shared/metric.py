@@ -52,12 +52,12 @@ def similarities(
 ) -> list[Entry]:
     """For each sigma: `similarity`, (M, M) between distinct episodes, and `index`, (N,) into it."""
     calibrated = {entry["seed"]: entry["sigma"] for entry in calibration}
-    own = "calibrated" if sigma is None else "given"
+    origin = "calibrated" if sigma is None else "given"
     entries = []
     for entry in rollouts:
         distinct, index = distinct_episodes(cell_ids(entry["episodes"], distances))
         lengths = np.array([len(episode) for episode in entry["episodes"]])
-        for source, value in ((own, sigma or calibrated[entry["seed"]]), ("paper", paper_sigma)):
+        for source, value in ((origin, sigma or calibrated[entry["seed"]]), ("paper", paper_sigma)):
             if value is not None:
                 result = tv.score(distinct, distances["table"], value, band, method="exact")
                 entries.append(

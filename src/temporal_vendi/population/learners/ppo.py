@@ -105,7 +105,9 @@ class PpoLearner(Sb3Learner):
         following[ends - 1] = 0
         surprises = np.split(rewards + gamma * following - values, ends[:-1])
         decay = [1, -gamma * self._options.gae_lambda]
-        advantages = np.concatenate([lfilter([1], decay, own[::-1])[::-1] for own in surprises])
+        advantages = np.concatenate(
+            [lfilter([1], decay, errors[::-1])[::-1] for errors in surprises]
+        )
         if self._spaces.discrete:
             actions = self._spaces.action_features(actions)
         columns = observed.numpy(), actions, log_probs.numpy(), advantages, advantages + values

@@ -137,11 +137,11 @@ def contributions(
     if not (successes and chosen):
         return values
     matrix, start = similarity([*chosen.values(), *successes]), len(chosen)
-    for learner, own in enumerate(values):
+    for learner, earned in enumerate(values):
         others = [k for k, owner in enumerate(chosen) if owner != learner]
-        won = np.flatnonzero(own == 1)
+        won = np.flatnonzero(earned == 1)
         if others and len(won):
             rows = matrix[start : start + len(won)]
-            own[won] = gain(matrix[others][:, others], rows[:, others]).clip(0, 1)
+            earned[won] = gain(matrix[others][:, others], rows[:, others]).clip(0, 1)
         start += len(won)
     return values

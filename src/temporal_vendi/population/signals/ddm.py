@@ -74,7 +74,7 @@ class DDM(Signal):
         if team.learners[0].deterministic:
             return [Guidance(self.weight, None, self._objective(m)) for m in range(len(latest))]
         values = contributions(team, latest, self._similarity, determinant_gain)
-        return [Guidance(self.weight, own) for own in values]
+        return [Guidance(self.weight, earned) for earned in values]
 
     def _train(self) -> None:
         team = self.team
@@ -113,8 +113,11 @@ class DDM(Signal):
     def _objective(self, learner: int) -> Callable[[], torch.Tensor]:
         team = self.team
         episodes = [team.pick(team.recent(m)) for m in range(len(team.learners))]
-        own = episodes.pop(learner)
-        others, states = self._embed(episodes), team.spaces.features(own.states[self._steps(own)])
+        episode = episodes.pop(learner)
+        others, states = (
+            self._embed(episodes),
+            team.spaces.features(episode.states[self._steps(episode)]),
+        )
 
         def objective() -> torch.Tensor:
             tokens = _tokens(states, team.learners[learner].behaviour(states))

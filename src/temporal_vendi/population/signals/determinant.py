@@ -28,9 +28,9 @@ def rbf_kernel(embeddings: torch.Tensor) -> torch.Tensor:
     return torch.exp(-(embeddings[:, None] - embeddings).square().sum(2) / 2)
 
 
-def determinant(kernel: Kernel, others: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
+def determinant(kernel: Kernel, others: torch.Tensor, member: torch.Tensor) -> torch.Tensor:
     """Of the kernel between (M - 1, k) embeddings and one more, (k,)."""
-    matrix = kernel(torch.cat([others, own[None]]).double())
+    matrix = kernel(torch.cat([others, member[None]]).double())
     return torch.linalg.det(matrix + JITTER * torch.eye(len(matrix)))
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from temporal_vendi.core.checks import check_choice, check_integer, check_positive
 from temporal_vendi.distances.resolve import DistanceLike
-from temporal_vendi.metric.scoring import score
+from temporal_vendi.metric.options import Options
+from temporal_vendi.metric.problem import on_one_scale
+from temporal_vendi.metric.sets import episode_sets
 from temporal_vendi.metric.timing import TIMINGS
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance
@@ -57,7 +59,7 @@ class TVS(Signal):
 
     def guide(self, latest: Latest) -> list[Guidance]:
         values = contributions(self.team, latest, self._similarity, score_gain)
-        return [Guidance(self.weight, own) for own in values]
+        return [Guidance(self.weight, earned) for earned in values]
 
     def _similarity(self, episodes: list[Episode]) -> np.ndarray:
         paths = [e.states for e in episodes]
@@ -65,11 +67,13 @@ class TVS(Signal):
             paths = [self.team.spaces.features(path)[:, self.dims] for path in paths]
         if self.team.iteration >= self._calibration_due:
             self._sigma, self._calibration_due = self.sigma, self.team.iteration + self.period
-        result = score(
-            paths, self.distance, self._sigma, None, timing=self.timing, threads=1, progress=False
+        options = Options(
+            self.distance, self._sigma, None, timing=self.timing, threads=1, progress=False
         )
-        self._sigma = result.sigma
+        (problem,) = on_one_scale(episode_sets({"": paths}, options), options)
+        self._sigma, kernel = problem.sigma, problem.similarities(problem.sigma)
+        matrix, rows = kernel.among(np.arange(len(kernel.gak))), kernel.gak.index
         # An episode that diverged is not scored, and earns nothing if it is like every other.
-        scored, similarity = ~np.isnan(result.novelty), np.ones((len(paths), len(paths)))
-        similarity[np.ix_(scored, scored)] = result.similarity
+        scored, similarity = problem.scored.numbers, np.ones((len(paths), len(paths)))
+        similarity[np.ix_(scored, scored)] = matrix[np.ix_(rows, rows)]
         return similarity

@@ -1,0 +1,175 @@
+"""Listen beneath the wrappers that scale or stack what a policy sees, to record what happened."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+# By name, so that the single and the vector versions are both found without importing either.
+SCALES_OBSERVATIONS = {"NormalizeObservation", "VecNormalize"}
+_FOR_OBSERVATIONS = SCALES_OBSERVATIONS | {
+    "FrameStackObservation",
+    "VecFrameStack",
+    "VecTransposeImage",
+}
+_FOR_REWARDS = {"NormalizeReward", "VecNormalize"}
+MINIGRID_PLACE = "agent_pos"
+
+
+def layers(env: Any) -> list[Any]:
+    """An environment and those that it wraps, outermost first. Its copies are not among them."""
+    inner = vars(env).get("venv", vars(env).get("env"))
+    return [env] if inner is None or env is env.unwrapped else [env, *layers(inner)]
+
+
+def copies(env: Any) -> list[Any]:
+    """The single environments that it runs in this process."""
+    return vars(layers(env)[-1]).get("envs", []) if hasattr(env, "num_envs") else [env]
+
+
+def _all_layers(env: Any) -> list[Any]:
+    return layers(env) + [
+        layer for member in copies(env) if member is not env for layer in layers(member)
+    ]
+
+
+def is_one_of(layer: Any, names: set[str]) -> bool:
+    return any(kind.__name__ in names for kind in type(layer).__mro__)
+
+
+def scalers(env: Any) -> list[Any]:
+    """Every wrapper in this process that normalises observations, outermost first."""
+    found = [layer for layer in _all_layers(env) if is_one_of(layer, SCALES_OBSERVATIONS)]
+    return [layer for layer in found if vars(layer).get("norm_obs", True)]
+
+
+def is_unfitted(scaler: Any) -> bool:
+    statistics = scaler.obs_rms
+    parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+    return all(part.count < 1 for part in parts)
+
+
+class Tap:
+    """Keeps copies of what one layer last returned, as wrappers change results in place."""
+
+    def __init__(self, layer: Any, stack: ExitStack) -> None:
+        self._grid = layer.unwrapped if _is_minigrid(layer) else None
+        self.started: Any = None
+        self.stepped: Any = None
+        self.latest: Any = None  # observation, of a single environment
+        self._reward = 0.0
+        for name in ("reset", "step_wait" if hasattr(layer, "env_method") else "step"):
+            self._listen(layer, name, stack)
+
+    def _listen(self, layer: Any, name: str, stack: ExitStack) -> None:
+        method = getattr(layer, name)
+
+        def recording(*arguments: Any, **options: Any) -> Any:
+            kept = copy.deepcopy(returned := method(*arguments, **options))
+            if self._grid:
+                kept[0][MINIGRID_PLACE] = np.array(self._grid.agent_pos)
+            if name == "reset":
+                self.started = kept
+            else:
+                self.stepped = kept
+            if not hasattr(layer, "num_envs"):
+                self.latest = kept[0]
+                self._reward += 0.0 if name == "reset" else kept[1]
+            return returned
+
+        if name in vars(layer):  # another tap's, which is put back
+            stack.callback(setattr, layer, name, method)
+        else:
+            stack.callback(delattr, layer, name)
+        setattr(layer, name, recording)
+
+    def reward(self) -> float:
+        """All that has been earned since the last call."""
+        reward, self._reward = self._reward, 0.0
+        return reward
+
+
+class RawEnv:
+    """An environment whose `reset` and `step` run every wrapper, and give what happened.
+
+    seen: the observation as the policy gets it.
+    """
+
+    def __init__(self, env: Any, stack: ExitStack) -> None:
+        self.env, self.seen = env, None
+        _refuse_hidden(env)
+        _hold_statistics(env, stack)
+        is_vector = hasattr(env, "num_envs")
+        self._whole = _tap(env, _FOR_OBSERVATIONS | _FOR_REWARDS, stack) if is_vector else None
+        self._of_copies = [
+            (_observation_tap(member, stack), _tap(member, _FOR_REWARDS, stack))
+            for member in copies(env)
+        ]
+
+    def reset(self, **options: Any) -> Any:
+        returned = self.env.reset(**options)
+        self.seen = returned if hasattr(self.env, "env_method") else returned[0]
+        return self._whole.started if self._whole else returned
+
+    def step(self, action: Any) -> Any:
+        returned = self.env.step(action)
+        self.seen = returned[0]
+        return self._whole.stepped if self._whole else returned
+
+    def recorded(self, number: int, observation: Any, reward: Any, final: bool) -> tuple[Any, Any]:
+        """One copy's observation and reward, from beneath its own wrappers."""
+        observations, rewards = self._of_copies[number] if self._of_copies else (None, None)
+        if observations:
+            observation = observations.stepped[0] if final else observations.latest
+        return observation, rewards.reward() if rewards else reward
+
+
+def _is_minigrid(env: Any) -> bool:
+    """Whether it shows MiniGrid's own observation, which does not say where the agent is."""
+    entries = getattr(env.observation_space, "spaces", ())
+    return "mission" in entries and hasattr(env.unwrapped, "agent_pos")
+
+
+def _observation_tap(env: Any, stack: ExitStack) -> Tap | None:
+    return _tap(env, _FOR_OBSERVATIONS, stack) or (Tap(env, stack) if _is_minigrid(env) else None)
+
+
+def _tap(env: Any, names: set[str], stack: ExitStack) -> Tap | None:
+    chain = layers(env)
+    found = [k for k, layer in enumerate(chain[:-1]) if is_one_of(layer, names)]
+    return Tap(chain[found[-1] + 1], stack) if found else None
+
+
+def hidden_wrappers(env: Any) -> Iterator[str]:
+    """The names of such wrappers round copies that live in other processes."""
+    core = layers(env)[-1]
+    ask = getattr(core, "env_method", None) or getattr(core, "call", None)
+    if ask and not copies(env) and hasattr(core, "processes"):
+        text = "".join(ask("__str__"))
+        yield from (
+            name for name in sorted(_FOR_OBSERVATIONS | _FOR_REWARDS) if f"<{name}<" in text
+        )
+
+
+def _refuse_hidden(env: Any) -> None:
+    if name := next(hidden_wrappers(env), None):
+        raise ValueError(
+            f"what happens beneath {name} cannot be recorded from another process: run the "
+            "copies in a DummyVecEnv or a SyncVectorEnv"
+        )
+
+
+def _hold_statistics(env: Any, stack: ExitStack) -> None:
+    """Statistics that drifted would make one policy act as many."""
+    for layer in _all_layers(env):
+        if not is_one_of(layer, SCALES_OBSERVATIONS | _FOR_REWARDS):
+            continue
+        name = "training" if hasattr(layer, "venv") else "update_running_mean"
+        if name != "training" and layer in scalers(env) and is_unfitted(layer):
+            # It has nothing to hold yet, so it learns as it goes, and then forgets.
+            stack.callback(setattr, layer, "obs_rms", copy.deepcopy(layer.obs_rms))
+        else:
+            stack.callback(setattr, layer, name, getattr(layer, name))
+            setattr(layer, name, False)

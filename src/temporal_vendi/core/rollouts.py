@@ -1,0 +1,247 @@
+"""Episodes with what happened in them: actions, rewards, success and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.core.names import listed, plain
+from temporal_vendi.core.storage import PathLike, write_arrays
+
+FACTS = "actions", "rewards", "returns", "success"
+RESET = "reset_seed"  # the label of the episodes that `collect` played from one reset
+
+
+class Rollouts(list[np.ndarray]):
+    """What `load` and `collect` return: a list of episodes, with what happened in them.
+
+    `actions`, `rewards`, `returns`, `success` and each label have an entry for each episode, or
+    are empty if the source has none. `take`, `where` and `split` keep them with their episodes.
+
+    Args:
+        episodes: The arrays that the list holds: states, state ids, strings or frames.
+        state: What was taken as state, in words.
+        warnings: Warnings from reading the episodes, which `score` passes on.
+        actions: Each episode's actions, step by step.
+        rewards: Each episode's rewards, step by step.
+        returns: Each episode's total reward. By default it is the sum of its rewards.
+        success: Whether each episode succeeded, at any step.
+        labels: By name, a value for each episode, such as its goal, skill or seed.
+
+    Attributes:
+        reasons: Why they were read as they were, as `tvs inspect` prints it.
+        columns: A name for each dimension of the state, by which sets and distances are matched.
+            It is empty when the source names none.
+        dims: The source's number for each dimension, if `dims` kept only some.
+    """
+
+    def __init__(
+        self,
+        episodes: Iterable[np.ndarray],
+        state: str = "",
+        warnings: Iterable[str] = (),
+        *,
+        actions: Iterable[Any] = (),
+        rewards: Iterable[Any] = (),
+        returns: Iterable[float] = (),
+        success: Iterable[bool] = (),
+        labels: Mapping[str, Iterable[Any]] | None = None,
+    ):
+        super().__init__(episodes)
+        self.state, self.warnings = state, list(warnings)
+        self.actions: list[np.ndarray] = list(map(np.asarray, actions))
+        self.rewards: list[np.ndarray] = list(map(np.asarray, rewards))
+        self.returns = list(map(float, returns)) or [float(earned.sum()) for earned in self.rewards]
+        self.success: list[bool] = list(success)
+        self.labels = {name: list(values) for name, values in (labels or {}).items()}
+        self.reasons: list[str] = []
+        self.columns: list[str] = []
+        self.dims: list[int] = []
+        self._order = list(self)
+
+    def take(self, indices: Iterable[int]) -> Rollouts:
+        """Keep some episodes, with all that is known of them.
+
+        Args:
+            indices: Their places in this list, as `select` gives them.
+
+        Returns:
+            Those episodes, in that order.
+        """
+        given = np.asarray(list(indices))
+        chosen = (np.flatnonzero(given) if given.dtype == bool else given).tolist()
+        taken = with_states(self, [self[k] for k in chosen])
+        for name in (name for name in FACTS if len(getattr(self, name))):
+            values = fact(self, name)
+            setattr(taken, name, [values[k] for k in chosen])
+        labels = {name: label(self, name) for name in self.labels}
+        taken.labels = {name: [values[k] for k in chosen] for name, values in labels.items()}
+        return taken
+
+    def where(
+        self, *, success: bool | None = None, min_return: float | None = None, **labels: Any
+    ) -> Rollouts:
+        """Keep the episodes that meet every condition.
+
+        Args:
+            success: True keeps the successes, and False the failures.
+            min_return: The least return to keep.
+            **labels: A label's value, a list or set of values, or a function that tests a value.
+
+        Returns:
+            Those episodes. It is an error if there are none.
+        """
+        return self.take(filter_mask(self, success, min_return, labels))
+
+    def split(self, name: str) -> dict[Any, Rollouts]:
+        """Divide the episodes by a label, as for `compare` or the seeds of `compare_methods`.
+
+        Args:
+            name: The label.
+
+        Returns:
+            The episodes of each of its values.
+        """
+        return {value: self.take(rows) for value, rows in members(label(self, name)).items()}
+
+    def save(self, path: PathLike) -> None:
+        """Write the episodes and all that is known of them to an npz file that `load` reads.
+
+        Args:
+            path: The file to write.
+        """
+        arrays: dict[str, Any] = {"state": self.state, "columns": np.array(self.columns, str)}
+        arrays |= {
+            "warnings": np.array(self.warnings, str),
+            "labels": np.array([*self.labels], str),
+        }
+        arrays["dims"] = np.array(self.dims, np.int64)
+        known = {name: fact(self, name) for name in FACTS if len(getattr(self, name))}
+        for name, values in {"observations": self, **known}.items():
+            if name in ("returns", "success"):
+                arrays[name] = values
+            else:
+                arrays |= {name: np.concatenate(values), f"{name}_lengths": list(map(len, values))}
+        for number, name in enumerate(self.labels):
+            values = label(self, name)
+            is_plain = len({np.shape(v) for v in values}) == 1 and np.array(values).dtype != object
+            arrays[f"label_{number}"] = values if is_plain else list(map(str, values))
+        write_arrays(path, "rollouts", arrays)
+
+
+def with_states(rollouts: Rollouts, episodes: Iterable[np.ndarray]) -> Rollouts:
+    """Other arrays for the same episodes."""
+    changed = Rollouts(episodes)
+    copied = {
+        name: value if name == "state" else value.copy() for name, value in vars(rollouts).items()
+    }
+    vars(changed).update(copied, _order=changed[::-1] if _is_reordered(rollouts) else changed[:])
+    return changed
+
+
+def concatenated(parts: Sequence[Rollouts]) -> Rollouts:
+    """One set, which keeps what is known of every part."""
+    whole = with_states(parts[0], chain(*parts))
+    for name in FACTS:
+        by_part = [getattr(part, name) for part in parts]
+        setattr(whole, name, list(chain(*by_part)) if all(by_part) else [])
+    shared = [name for name in whole.labels if all(name in part.labels for part in parts)]
+    whole.labels = {name: [v for part in parts for v in part.labels[name]] for name in shared}
+    if RESET in shared and len({frozenset(part.labels[RESET]) for part in parts}) > 1:
+        # Scoring within these resets would hide how the parts differ, so it is left to the user.
+        whole.labels[f"{RESET}_of_file"] = whole.labels.pop(RESET)
+    return whole
+
+
+def _is_reordered(rollouts: Rollouts) -> bool:
+    moved = [id(a) for a, b in zip(rollouts, rollouts._order, strict=False) if a is not b]
+    return bool(moved) and not set(moved).isdisjoint(map(id, rollouts._order))
+
+
+def known(episodes: object, name: str) -> list[Any] | None:
+    """One of FACTS or a label, if it is there and still fits the episodes."""
+    if not isinstance(episodes, Rollouts):
+        return None
+    values = getattr(episodes, name) if name in FACTS else episodes.labels.get(name, ())
+    return list(values) if len(values) == len(episodes) and not _is_reordered(episodes) else None
+
+
+def fact(episodes: object, name: str) -> list[Any]:
+    """The same, or an error that says why not."""
+    if (values := known(episodes, name)) is not None:
+        return values
+    if not isinstance(episodes, Rollouts):
+        raise ValueError(
+            f"a plain list of episodes has no {name}: use load or collect, or make them Rollouts"
+        )
+    if len(getattr(episodes, name) if name in FACTS else episodes.labels.get(name, ())):
+        raise ValueError(
+            f"the episodes no longer match their {name}, as the list was changed in place: "
+            "use its take or where"
+        )
+    if name not in FACTS:
+        labels = listed(list(episodes.labels)) or "none"
+        raise ValueError(
+            f"the episodes have no label {name!r} that stays the same through each of them; their "
+            f"labels are: {labels}"
+        )
+    why = [reason for reason in episodes.reasons if reason.startswith(f"the {name} ")]
+    raise ValueError(why[0] if why else f"the episodes do not record their {name}")
+
+
+def label(episodes: object, name: str) -> list[Any]:
+    """A label's values as plain, hashable ones. `goal` also stands for goal_x and goal_y."""
+    names = list(episodes.labels) if isinstance(episodes, Rollouts) else []
+    parts = [n for n in names if n == name] or [n for n in names if plain(n) == plain(name)]
+    parts = parts or [n for n in names if plain(n).startswith(f"{plain(name)}_")]
+    parts = parts or [n for n in names if plain(n) == f"desired_{plain(name)}"] or [name]
+    columns = [list(map(hashable, fact(episodes, part))) for part in parts]
+    return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+
+
+def hashable(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(map(hashable, value)) if isinstance(value, list | tuple) else value
+
+
+def members(values: Iterable[Any]) -> dict[Any, list[int]]:
+    """Where each value occurs, in the order in which they first do."""
+    found: dict[Any, list[int]] = {}
+    for number, value in enumerate(values):
+        found.setdefault(value, []).append(number)
+    return found
+
+
+def filter_mask(
+    episodes: Any, success: bool | None, min_return: float | None, labels: dict[str, Any]
+) -> np.ndarray:
+    """(N,) bool: see `Rollouts.where`."""
+    tests: dict[str, list[bool]] = {}
+    if success is not None:
+        tests[f"success={bool(success)}"] = [won == success for won in fact(episodes, "success")]
+    if min_return is not None:
+        returns = np.array(fact(episodes, "returns"))
+        text = f"a return of {min_return:g} or more (the highest is {returns.max():g})"
+        tests[text] = (returns >= min_return).tolist()
+    for name, wanted in labels.items():
+        values = label(episodes, name)
+        text = f"that {name} (it takes the values {listed(list(map(str, members(values))), 8)})"
+        tests[text] = [_passes(value, wanted) for value in values]
+    kept = np.all([[True] * len(episodes), *tests.values()], axis=0)
+    if tests and not kept.any():
+        raise ValueError(f"none of the {len(episodes):,} episodes has {' and '.join(tests)}")
+    return kept
+
+
+def _passes(value: Any, wanted: Any) -> bool:
+    if callable(wanted):
+        return bool(wanted(value))
+    if isinstance(wanted, list | set | frozenset | range):
+        return value == hashable(wanted) or any(_passes(value, one) for one in wanted)
+    if isinstance(wanted, str) and isinstance(value, Real):  # as it is typed in a command
+        return wanted.lower() in (str(value).lower(), f"{float(value):.15g}")
+    return bool(value == hashable(wanted))

@@ -1,0 +1,1 @@
+"""The default distance: what it leaves out, its coordinates, and its windows."""

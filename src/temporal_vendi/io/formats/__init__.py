@@ -1,0 +1,1 @@
+"""A file for each format. Each gives a table or named arrays, which `layout` divides."""

@@ -1,0 +1,1 @@
+"""What in a table or in named arrays is the state, and where its episodes end."""

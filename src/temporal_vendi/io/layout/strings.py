@@ -1,0 +1,139 @@
+"""Tables whose states are strings, such as a language agent's tool calls."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.core.names import listed, plain
+from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.io import cells
+from temporal_vendi.io.layout import columns
+from temporal_vendi.io.layout.steps import Layout
+from temporal_vendi.io.layout.table_facts import fact_columns, with_table_facts
+from temporal_vendi.io.names import STATE_ROLES, Role
+from temporal_vendi.io.request import Request, option
+from temporal_vendi.io.table import Table
+
+NOTHING = "(none)"  # the one step of an episode without a call
+_TOOL = re.compile(r"(?!.*\b(arg|param|input))(.* )?((tool|function|call)s?|tool use)( name)?")
+_CONTENT = re.compile(r"(messages? )?content")
+_MAY_SPELL = (*STATE_ROLES, Role.ACTION, Role.EPISODE, Role.CLOCK, Role.TIME)
+_CHANGING = 0.1  # of the rows: text that changes less often is a label
+
+
+def string_columns(layout: Layout, request: Request) -> list[str]:
+    """The columns of strings that are the state, or none if the state is numbers."""
+    table, roles = layout.table, layout.roles
+    if request.columns or request.key:
+        given = columns.candidates(table, roles, [], Request(request.key, request.columns)).sure
+        return given if all(table.kind(name) == "text" for name in given) else []
+    free = [name for name in table.names if name not in layout.keys.steps + layout.flags]
+    numeric = {roles[n] for n in free if table.kind(n) not in ("text", "empty")} & {*STATE_ROLES}
+    if numeric - {Role.UNKNOWN}:
+        return []
+    texts = [name for name in free if table.kind(name) == "text" and _spells(table, name)]
+    found = [name for name in texts if _TOOL.fullmatch(_words(name))]
+    found = found or [name for name in texts if _holds_blocks(table, name)]
+    if not found and (not numeric or any(roles[name] is Role.OBSERVED for name in texts)):
+        found = [name for name in texts if roles[name] in _MAY_SPELL]
+        found = [
+            n for n in found if roles[n] in (*STATE_ROLES, Role.ACTION) or _has_lists(table, n)
+        ]
+    if len(found) > 1:
+        raise ValueError(
+            f"the strings of any of {listed(found)} could be the state: choose one or more, as in "
+            f"{option('columns', found[:1])}"
+        )
+    return found
+
+
+def _words(name: str) -> str:
+    return plain(name).replace("_", " ")
+
+
+def _parsed(cell: Any) -> Any:
+    """A list may have been saved as its JSON."""
+    if isinstance(cell, str) and cell.startswith("["):
+        with suppress(ValueError):
+            return json.loads(cell)
+    return cell
+
+
+def _has_lists(table: Table, name: str) -> bool:
+    return any(isinstance(_parsed(cell), list) for cell in table.sample(name)[:64].to_pylist())
+
+
+def _spells(table: Table, name: str) -> bool:
+    sample = table.sample(name)
+    if not cells.is_text(sample.type):
+        return cells.is_list(sample.type)
+    changes = [a != b for a, b in pairwise(sample.to_pylist())]
+    return sum(changes) >= _CHANGING * len(changes) > 0 or _has_lists(table, name)
+
+
+def _holds_blocks(table: Table, name: str) -> bool:
+    """Anthropic's messages keep their calls among the blocks of `content`."""
+    cell_values = table.sample(name).to_pylist() if _CONTENT.fullmatch(_words(name)) else []
+    return any(next(_strings(cell, True), None) for cell in cell_values)
+
+
+def _strings(cell: Any, only_calls: bool) -> Iterator[str]:
+    """Those in a cell, where an object stands for the name of the tool that it calls."""
+    cell = _parsed(cell)
+    if isinstance(cell, list):
+        for part in cell:
+            yield from _strings(part, only_calls)
+    elif isinstance(cell, dict):
+        if not only_calls or cell.get("type") == "tool_use":
+            name = cell.get("function") or cell.get("name") or cell.get("tool")
+            yield from _strings(name, False) if name else [json.dumps(cell, sort_keys=True)]
+    elif cell is not None and not only_calls and (text := str(cell).strip()):
+        yield text
+
+
+def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts:
+    table, keys = layout.table, layout.keys
+    if request.dims is not None:
+        raise ValueError("strings have no dimensions to choose among")
+    facts = fact_columns(layout, names)
+    table.load(names + layout.names, optional=list(facts))
+    parts = [
+        [list(_strings(cell, blocks)) for cell in table.column(name).to_pylist()]
+        for name, blocks in ((name, _holds_blocks(table, name)) for name in names)
+    ]
+    calls = parts[0]
+    if len(parts) > 1:
+        if uneven := [k for k, row in enumerate(zip(*parts, strict=True)) if _is_uneven(row)]:
+            raise ValueError(f"{table.where(uneven[0])}: {listed(names)} differ in length")
+        calls = [_side_by_side(row) for row in zip(*parts, strict=True)]
+    are_steps = keys.steps or "role" in table.names or not _has_lists(table, names[0])
+    rows = None
+    if are_steps or (
+        not set(keys.episode) & set(names) and np.bincount(keys.codes).max() > 1 and keys.episode
+    ):
+        order, marks = layout.arranged(np.zeros((len(table), 1), np.int64))
+        marks.states = np.zeros((len(order), 1), np.int64)
+        rows = layout.cut(marks).rows
+        if len(rows) == len(order) > 1:
+            raise columns.no_states(table)
+        calls = [list(chain(*(calls[row] for row in numbers.tolist()))) for numbers in rows]
+    if silent := sum(not plan for plan in calls):
+        request.reasons.append(
+            f"{silent:,} episodes have no string, and are the one step {NOTHING}"
+        )
+    request.reasons.append(f"the strings of {listed(names)} are the state")
+    episodes = Rollouts((np.array(plan or [NOTHING], object) for plan in calls), listed(names))
+    return with_table_facts(episodes, table, facts, rows, request)
+
+
+def _is_uneven(parts: tuple[list[str], ...]) -> bool:
+    return len({len(part) for part in parts if part}) > 1
+
+
+def _side_by_side(parts: tuple[list[str], ...]) -> list[str]:
+    return [" ".join(step) for step in zip(*filter(None, parts), strict=True)]

@@ -1,0 +1,81 @@
+"""Whether the task, and not the agent, is what makes episodes differ."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from temporal_vendi.core.names import plain
+from temporal_vendi.core.rollouts import members
+
+_TASK = re.compile(
+    r"(.*_)?(goals?|targets?|task|layout|level|maze|map|start|reset|instruction|mission)(_.*)?"
+)
+_MOST = 1024
+_FEWEST = 6
+_EXPLAINED = 0.5  # of the squared gap between two episodes
+# Of the same gap: starts this far apart can lead episodes apart, and are plainly apart themselves.
+_SOME_SPREAD, _WIDE_SPREAD = 0.05, 0.5
+
+
+def driver_warnings(
+    features: np.ndarray, starts: np.ndarray | None, labels: Mapping[str, Sequence[Any]]
+) -> list[str]:
+    """features: (N, m). starts: (N, d) on their scale. labels: N values each.
+
+    The test is whether an episode is much more like the one with the nearest task than like others.
+    """
+    if len(features) < _FEWEST:
+        return []
+    picks = np.random.default_rng(0).permutation(len(features))[:_MOST]
+    gaps = _squared_gaps(features[picks])
+    if not (usual := gaps.sum() / (gaps.size - len(gaps))):
+        return []
+
+    def explained(task_gaps: np.ndarray) -> float:
+        np.fill_diagonal(task_gaps, np.inf)
+        nearest = task_gaps == task_gaps.min(axis=1, keepdims=True)
+        return float(1 - ((gaps * nearest).sum(axis=1) / nearest.sum(axis=1)).mean() / usual)
+
+    tasks: dict[str, list[np.ndarray]] = {}
+    for name, values in labels.items():
+        if _TASK.fullmatch(plain(name)):  # goal_x and goal_y are one goal
+            label_gaps = _label_gaps(
+                [values[k] for k in picks], "goal" in plain(name) or "target" in plain(name)
+            )
+            tasks.setdefault(re.sub(r"[_.]([xyz]|\d+)$", "", name), []).append(label_gaps)
+    for name, parts in tasks.items():
+        if explained(np.sum(parts, axis=0)) >= _EXPLAINED:
+            return [
+                f"the label {name} drives the score, as episodes with much the same {name} do much "
+                f'the same: for the agent\'s own diversity, set groups to "{name}"'
+            ]
+    if starts is not None:
+        start_gaps = _squared_gaps(starts[picks])
+        spread = start_gaps.mean() / usual
+        if spread >= _WIDE_SPREAD or (
+            spread >= _SOME_SPREAD and explained(start_gaps) >= _EXPLAINED
+        ):
+            return [
+                "where the episodes start drives the score: if the task sets the start or the "
+                "goal, play each several times, as collect does with repeats, and set groups"
+            ]
+    return []
+
+
+def _squared_gaps(points: np.ndarray) -> np.ndarray:
+    from scipy.spatial.distance import pdist, squareform
+
+    return squareform(pdist(points, "sqeuclidean"))
+
+
+def _label_gaps(values: list[Any], may_be_place: bool) -> np.ndarray:
+    if may_be_place and len(set(map(np.shape, values))) == 1:
+        places = np.array(values).reshape(len(values), -1)
+        if places.dtype.kind in "iuf" and np.isfinite(places).all():
+            return _squared_gaps(places)
+    gaps = np.ones((len(values), len(values)))
+    for rows in members(values).values():
+        gaps[np.ix_(rows, rows)] = 0
+    return gaps
