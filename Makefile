@@ -1,12 +1,11 @@
-# make              every figure and table of the paper
-# make test         lint, types, the API reference, tests, and the whole workflow at scale=smoke
-# make test-library only the tests that run no workflow
-# make test-cuda    only compile the CUDA kernels, which needs no GPU
-# make install      only set up .venv
-# make docs         the API reference, in build/api/
-# make resume       continue after a run was killed
-# make bench        speed, memory and accuracy benchmarks
-# make test-slurm   the smoke workflow on a one-node SLURM (Debian, as root)
+# make                 every figure and table of the paper
+# make test            lint, types, the API reference, the tests, and the workflow at scale=smoke
+# make test-expensive  the slow tests: installing, resuming, the tutorial and CUDA without a GPU
+# make install         only set up .venv
+# make docs            the API reference, in build/api/
+# make resume          continue after a run was killed
+# make bench           speed, memory and accuracy benchmarks
+# make test-slurm      the smoke workflow on a one-node SLURM (Debian, as root)
 #
 # PYTHON=python3.12     the interpreter that creates .venv
 # TORCH_INDEX=URL       take torch from this index, such as PyTorch's CPU-only one
@@ -21,7 +20,7 @@ INSTALLED := .venv/installed
 PIP := $(BIN)/python -m pip install --constraint constraints.txt
 SNAKEMAKE := $(BIN)/python -m snakemake
 
-.PHONY: all install docs resume test test-workflow test-library test-cuda lint bench test-slurm
+.PHONY: all install docs resume test test-expensive test-cuda lint bench test-slurm
 
 # Passed through the environment, so that the shell leaves quotes and brackets alone.
 export HYDRA
@@ -42,7 +41,7 @@ resume: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(INSTALLED): pyproject.toml constraints.txt src/temporal_vendi/version.py
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
 	  echo "Python 3.11 or newer is needed, but $(PYTHON) is: $$($(PYTHON) -V 2>&1)." >&2; \
 	  echo "Name another one, as in: make PYTHON=python3.12" >&2; exit 1; }
@@ -60,15 +59,14 @@ lint: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python docs/build_api.py
 
-# Side by side, as neither half keeps two cores busy.
+# A file's tests stay on one worker, as they share its fixtures.
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
 test: lint docs
-	@$(MAKE) --no-print-directory --jobs 2 test-workflow test-library test-cuda
+	$(PYTEST) -m "not expensive"
 
-test-workflow: $(INSTALLED)
-	$(BIN)/python -m pytest tests/test_workflow.py
-
-test-library: $(INSTALLED)
-	$(BIN)/python -m pytest --ignore tests/test_workflow.py
+test-expensive: $(INSTALLED) test-cuda
+	$(PYTEST) -m expensive
 
 # In an environment of its own, as users of the extra have: the pinned versions do not apply.
 build/cuda/installed: pyproject.toml
@@ -77,7 +75,7 @@ build/cuda/installed: pyproject.toml
 	touch $@
 
 test-cuda: build/cuda/installed
-	build/cuda/bin/python -m pytest --noconftest tests/cuda/ptx.py
+	build/cuda/bin/python -m pytest --noconftest tests/gak/ptx.py
 
 # aeon caps numba below the pinned release, and its distances run on this one.
 bench: $(INSTALLED)
@@ -94,4 +92,4 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/pixels.py
 
 test-slurm: $(INSTALLED)
-	bash tests/slurm/run.sh
+	bash tests/workflow/slurm.sh

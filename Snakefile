@@ -1,5 +1,5 @@
 # From agent training to every figure and table of the Temporal Vendi Score paper.
-# docs/architecture.md explains how to read the rules, and how to add one.
+# docs/architecture.md explains how to read the rules, and CONTRIBUTING.md how to add one.
 
 
 include: "workflow/rules/common.smk"
@@ -9,31 +9,46 @@ include: "workflow/rules/layouts.smk"
 include: "workflow/rules/point_maze.smk"
 include: "workflow/rules/ddm.smk"
 include: "workflow/rules/study.smk"
-include: "workflow/rules/targets.smk"
 
 
 report: "workflow/report/workflow.rst"
 
 
+PLAN = Plan(CACHE, OVERRIDES, RUNS)
+
 # With no output, a target runs every time, so that no committed figure is taken as up to date.
-for target in dict.fromkeys(name for targets in TARGETS for name in targets):
+for target in PLAN.names:
 
     rule:
         name:
             target
         default_target: target == "all"
         input:
-            lambda _, target=target: needed(target),
+            lambda _, target=target: PLAN.needed(target),
         log:
             f"results/logs/{target}.log",
         localrule: True
         params:
-            runs=lambda _, target=target: published_runs(target),
-            sweep=SWEEP,
-            swept=swept_keys(RUNS),
-            together=lambda _, target=target: made_together(target),
+            publication=lambda _, target=target: PLAN.publication(target),
         script:
             "workflow/scripts/publish.py"
+
+
+rule publish:
+    """One figure or table, asked for by its path."""
+    input:
+        source_of,
+    output:
+        "{path}",
+    log:
+        "results/logs/publish/{path}.log",
+    wildcard_constraints:
+        path=PLAN.pattern,
+    localrule: True
+    params:
+        publication=lambda wildcards: PLAN.publication(wildcards.path),
+    script:
+        "workflow/scripts/publish.py"
 
 
 rule config:

@@ -1,12 +1,21 @@
 """Slow, plain references and small data sets."""
 
 import math
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 ROOT = Path(__file__).parent.parent
+
+
+def committed(folder):
+    """Make the folder a repository of one commit, and give its hash."""
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ("init -q", "add .", "commit -q --no-gpg-sign -m test"):
+        subprocess.run([*git, *command.split()], check=True)
+    return subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
 
 
 def plain_log_gak(x, y, table, sigma, band):

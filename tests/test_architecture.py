@@ -7,8 +7,8 @@ import inspect
 import re
 import subprocess
 import sys
+from collections import Counter
 
-import pytest
 from support import ROOT
 
 SOURCE = ROOT / "src"
@@ -37,22 +37,83 @@ def imported(tree):
 IMPORTS = {module: set(imported(tree)) for module, tree in TREES.items()}
 
 
-@pytest.mark.parametrize(
-    ("modules", "forbidden"),
-    [
-        (r".*", r"snakemake"),
-        (r"(?!tvs_experiments\.(config\.overrides|study\.setup)).*", r"hydra|omegaconf"),
-        (r"temporal_vendi.*", r"tvs_experiments"),
-        (r"temporal_vendi\.core.*", r"temporal_vendi\.(?!core)\w+"),
-        (r"temporal_vendi\.distances.*", r"temporal_vendi\.(modes|gak|metric|analysis)"),
-        (r"temporal_vendi\.modes.*", r"temporal_vendi\.(gak|metric|analysis)"),
-    ],
-)
-def test_imports_go_one_way(modules, forbidden):
-    chosen = [module for module in IMPORTS if re.fullmatch(modules, module)]
-    assert chosen
-    pattern = re.compile(rf"({forbidden})\b")
-    assert [(m, name) for m in chosen for name in IMPORTS[m] if pattern.match(name)] == []
+# A part of the library imports only those on the lines above it.
+LAYERS = [
+    "version core",
+    "io.names io.request io.text io.cells",
+    "io.table io.paths",
+    "io.layout",
+    "io.formats",
+    "io",
+    "collecting",
+    "distances",
+    "gak modes",
+    "metric",
+    "analysis",
+    "plots population sb3 baselines steps",
+    "reporting",
+    "cli",
+]
+RANKS = {part: rank for rank, line in enumerate(LAYERS) for part in line.split()}
+FORBIDDEN = {
+    r".*": r"snakemake",
+    r"(?!tvs_experiments\.(config\.overrides|study\.setup)).*": r"hydra|omegaconf",
+    r"temporal_vendi.*": r"tvs_experiments|unittest",
+    r"temporal_vendi\.(distances|gak|modes).*": r"temporal_vendi\.(io|collecting)",
+    r"tvs_experiments\.(?!planning).*": r"tvs_experiments\.planning",
+}
+
+
+def part_of(name):
+    inner = name.removeprefix("temporal_vendi.").split(".")
+    return ".".join(inner[:2]) if ".".join(inner[:2]) in RANKS else inner[0]
+
+
+def test_imports_go_one_way():
+    arrows = [(module, name) for module, names in IMPORTS.items() for name in names]
+    public = {*PUBLIC, *dict(public_names())}
+    wrong = [
+        (module, name)
+        for module, name in arrows
+        for source, target in FORBIDDEN.items()
+        if re.fullmatch(source, module) and re.match(rf"({target})\b", name)
+    ]
+    for module, name in (arrow for arrow in arrows if arrow[1].startswith("temporal_vendi")):
+        if module.startswith("tvs_experiments"):
+            is_allowed = name in public  # what the experiments need, users need too
+        else:
+            source, target = part_of(module), part_of(name)
+            is_allowed = source == target or RANKS[source] > RANKS[target]
+        wrong += [] if is_allowed else [(module, name)]
+    assert wrong == []
+
+
+def test_what_shows_a_result_uses_only_its_public_members():
+    private = [
+        (module, ast.unparse(node))
+        for module, tree in TREES.items()
+        if re.match(r"temporal_vendi\.(plots|reporting|cli|sb3)", module)
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and re.match("_[a-z]", node.attr)
+        if ast.unparse(node.value) != "self"
+    ]
+    assert private == []
+
+
+def test_no_stage_exports_a_result_s_tables():
+    """The cache leaves that code out of its digests. `to_csv` is also pandas' name, and is free."""
+    stages = [tree for module, tree in TREES.items() if module.startswith("tvs_experiments")]
+    called = {
+        node.attr for tree in stages for node in ast.walk(tree) if isinstance(node, ast.Attribute)
+    }
+    assert not called & {"to_frame", "to_markdown", "to_latex", "rows"}
+
+
+def test_no_folder_is_crowded():
+    files = [
+        path for top in ("src", "workflow", "tests") for path in (ROOT / top).rglob("[!_]*.py")
+    ]
+    assert max(Counter(path.parent for path in files).values()) <= 16
 
 
 def test_there_is_no_import_circle():
@@ -67,12 +128,6 @@ def public_names():
     for path in PUBLIC:
         module = importlib.import_module(path)
         yield from ((f"{path}.{name}", getattr(module, name)) for name in module.__all__)
-
-
-def test_the_experiments_use_only_public_names():
-    allowed = {*PUBLIC, *dict(public_names())}
-    used = {name for m, names in IMPORTS.items() if m.startswith("tvs_") for name in names}
-    assert {name for name in used if name.startswith("temporal_vendi")} - allowed == set()
 
 
 def loaded_by(script, folder=ROOT):

@@ -59,6 +59,7 @@ def test_the_seed_test_s_rates_are_the_benchmark_s():
         )
 
 
+@pytest.mark.expensive
 def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = run_python_blocks("docs/tutorial.md")

@@ -18,7 +18,9 @@ from tvs_experiments.pipeline import store
 
 RELEASE = ROOT / "tests/data/released/8a02f3d"
 DEFAULTS = ROOT / "tests/data/released/60559ee"
-EXPECTED, PIPELINE = (json.loads((RELEASE / f"{n}.json").read_text()) for n in ("expected", "pipeline"))
+EXPECTED, PIPELINE = (
+    json.loads((RELEASE / f"{n}.json").read_text()) for n in ("expected", "pipeline")
+)
 SIGNATURES = json.loads((DEFAULTS / "signatures.json").read_text())
 
 

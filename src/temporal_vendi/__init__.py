@@ -7,8 +7,6 @@ input raises `ValueError`, which names the cause.
 
 import lazy_loader
 
-__version__ = "0.2.0"
-
 # The public names are in __init__.pyi. Each loads on first use, so that a workflow can read the
 # learners' options without loading numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

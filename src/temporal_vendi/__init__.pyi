@@ -30,5 +30,4 @@ from .metric.scoring import score as score
 from .metric.spectrum import vendi as vendi
 from .modes.grouping import Mode as Mode
 from .reporting.page import write_report as write_report
-
-__version__: str
+from .version import __version__ as __version__

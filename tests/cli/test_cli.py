@@ -89,7 +89,9 @@ def test_bad_input_exits_2_with_one_line(tvs, arguments, cause):
 
 def test_a_missing_extra_is_named(tvs, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert '"temporal-vendi[quasimetric]"' in tvs("score", EXAMPLE, "--distance", "quasimetric", status=2)
+    assert '"temporal-vendi[quasimetric]"' in tvs(
+        "score", EXAMPLE, "--distance", "quasimetric", status=2
+    )
 
 
 def labelled_table(path, ways=(1, 2), seed=0):

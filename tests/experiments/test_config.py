@@ -23,9 +23,11 @@ def test_sweeps_multiply_and_lists_do_not():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("scale=smok", "scale/smok"),
-        ("+metric.bnad=1", "bnad"),
-        ("metric.band=0.1,wide", "wide"),
+        ("scale=smok", "the nearest is scale=smoke$"),
+        ("sacle=smoke", "the nearest is scale$"),
+        ("+metric.bnad=1", "the nearest is metric.band$"),
+        ("study.hyperparameters.gamma=1 sigma=3", "no key sigma; the nearest is metric.sigma$"),
+        ("metric.band=0.1,wide", "metric.band: Value 'wide'"),
         ("metric.band=20", "metric.band must lie from 0 to 1"),
         ("metric.sigma=0", "metric.sigma"),
         ("seeds=[1,1]", "different values"),
@@ -48,8 +50,6 @@ def test_bad_settings_are_named(text, cause):
 def test_settings_in_the_wrong_place_are_named():
     with pytest.raises(ValueError, match="unknown --config key 'scale'"):
         requested_overrides({"scale": "smoke"})
-    with pytest.raises(ValueError, match="is a setting, not a target"):
-        requested_overrides({}, ["all", "metric.q=1"])
 
 
 def test_the_printed_configuration_is_resolved():

@@ -9,6 +9,7 @@ from support import ROOT
 import temporal_vendi as tv
 
 
+@pytest.mark.expensive
 def test_the_cuda_back_end_passes_the_kernel_tests():
     simulate = {} if cuda.is_available() else {"NUMBA_ENABLE_CUDASIM": "1"}
     run = subprocess.run(

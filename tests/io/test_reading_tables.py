@@ -309,6 +309,17 @@ def test_inspect_says_what_would_be_read_and_why(saved, capsys):
     assert json.loads(capsys.readouterr().out).items() >= {"n": 12, "columns": ["y"]}.items()
 
 
+@pytest.mark.parametrize("note", ["", "two words"], ids=["split", "parsed"])
+def test_long_whole_numbers_and_late_accents_keep_labels_apart(tmp_path, monkeypatch, note):
+    monkeypatch.setattr("temporal_vendi.io.text._SAMPLE", 100)
+    skills = np.select([STEPS.episode == 10, STEPS.episode == 11], ["é", "è"], "e")
+    table = STEPS.assign(seed=2**60 + STEPS.episode, skill=skills, note=note)
+    table.to_csv(tmp_path / "a.csv", index=False, encoding="cp1252")
+    read = assert_episodes(tv.load(tmp_path / "a.csv"), EPISODES)
+    assert read.labels["seed"] == [2**60 + k for k in range(12)]
+    assert len(set(read.labels["skill"])) == 3
+
+
 def test_one_rare_character_among_digits_stays_utf8(tmp_path):
     table = table_of(routes(2, 8, 10)).round(3)
     table["goal"] = np.where(table.episode == 0, "\u22121", "1a")

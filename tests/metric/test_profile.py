@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import bend, bends, line_table
+from support import bend, bends, line_table, routes
 
 import temporal_vendi as tv
 from temporal_vendi import plots
@@ -19,6 +19,21 @@ def test_the_profile_is_the_score_at_each_sigma(distance, timing):
     assert result.profile([1e12]).tvs == pytest.approx([1], rel=1e-6)
     with pytest.raises(ValueError, match="sigma"):
         result.profile([0])
+
+
+def test_a_result_can_be_scored_again_and_read_by_the_numbers_given():
+    episodes, weights = routes(3, 12), [0] + [1] * 11
+    result = tv.score(episodes, "euclidean", 20, weights=weights)
+    rest = tv.score(episodes[1:], "euclidean", 20)
+    assert result.scored.numbers.tolist() == list(range(1, 12))
+    assert result.similarity_of([5, 1]) == pytest.approx(rest.similarity[np.ix_([4, 0], [4, 0])])
+    with pytest.raises(ValueError, match="episode 0 was not scored"):
+        result.similarity_of([0])
+    assert result.at_sigmas([5])[0].value == tv.score(episodes[1:], "euclidean", 5).value
+    assert result.at_sigmas([5], most=4)[0].n == 4
+    routes_alone = tv.score(episodes[1:], "euclidean", 20, timing="ignore")
+    assert result.with_timing("ignore") == routes_alone.value
+    assert result.rows()[0]["tvs"] == rest.value
 
 
 def test_the_plot_draws_the_profile_under_any_name():

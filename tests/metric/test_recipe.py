@@ -1,12 +1,17 @@
 """A number that can be cited, and the default distance as an object."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 from support import ROOT, bends, gaits, line_table, walks
 
 import temporal_vendi as tv
+from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.distances.default.chart import Chart
+from temporal_vendi.distances.default.windows import Windows
+from temporal_vendi.metric import sets
 from temporal_vendi.modes import grouping
 
 TOP, LEFT = np.array([0, 1, 2, 3, 7, 11, 15]), np.array([0, 4, 8, 12, 13, 14, 15])
@@ -70,6 +75,23 @@ def test_the_score_is_made_without_the_modes_and_they_without_it(kind, monkeypat
         assert result.interval[0] <= result.estimate
     monkeypatch.delattr("temporal_vendi.metric.problem.Gak")
     assert [mode.episodes.tolist() for mode in tv.find_modes(SETS[kind]())] == expected
+
+
+def test_episodes_make_one_trip_through_score(monkeypatch):
+    calls = Counter()
+
+    def counted(owner, name):
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a: calls.update([name]) or function(*a))
+
+    counted(Episodes, "without_pauses")
+    counted(Chart, "fit")
+    counted(Windows, "describe")
+    counted(sets, "matched")
+    result = tv.score(gaits([8, 20], np.random.default_rng(0)))
+    assert len(result.to_dict()["modes"]) == 2
+    assert len(result.profile().tvs) == 7
+    assert calls == {"without_pauses": 1, "fit": 1, "describe": 1, "matched": 1}
 
 
 def test_a_saved_distance_meets_states_and_gaits_that_it_never_saw(tmp_path):

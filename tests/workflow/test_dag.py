@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from snakemake.target_jobs import parse_target_jobs_cli_args
 from snakemake_interface_executor_plugins.utils import TargetSpec, encode_target_jobs_cli_args
-from support import ROOT
+from support import ROOT, committed
 
 from tvs_experiments.pipeline import code
-from tvs_experiments.pipeline.folders import Folders
+from tvs_experiments.planning.cache import Cache, folder_name
 
 TRAINING = {"soft_value_iteration", "ppo", "quasimetric", "population", "study_training"}
 EVERYTHING = ("all", "ddm", "study")
@@ -57,6 +57,11 @@ def rerun(before, checkout, overrides=""):
     return {rule for output, rule in after.items() if output not in before}
 
 
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
 def append(path, line):
     path.write_text(f"{path.read_text()}\n{line}\n")
 
@@ -81,6 +86,21 @@ def test_a_fresh_clone_rebuilds_the_files_that_the_release_published(original):
         assert set(files) <= {Path(output).name for output in needed}
 
 
+def test_every_committed_result_is_a_target_by_its_path(original):
+    shutil.copytree(
+        ROOT / "results",
+        original / "results",
+        ignore=lambda _, names: [n for n in names if not n.endswith(".csv")],
+    )
+    paths = [
+        p.relative_to(original)
+        for p in [*original.glob("figures/*.png"), *original.glob("results/*.csv")]
+    ]
+    assert len(paths) > 40
+    planned = jobs(original, *paths, hydra="")
+    assert {Path(output) for output, rule in planned.items() if rule == "publish"} == set(paths)
+
+
 @pytest.mark.parametrize(
     ("overrides", "again", "kept"),
     [
@@ -95,10 +115,28 @@ def test_a_setting_reruns_only_what_depends_on_it(before, original, overrides, a
     assert not rules & (kept | TRAINING)
 
 
-def test_comments_and_readers_of_files_rerun_nothing(before, checkout):
-    append(checkout / "src/temporal_vendi/gak/lanes.py", "# a comment")
-    append(checkout / "src/temporal_vendi/io/text.py", "EDITED = 1")
+def test_comments_readers_and_exported_tables_rerun_nothing(before, checkout):
+    library = checkout / "src/temporal_vendi"
+    append(library / "gak/lanes.py", "# a comment")
+    append(library / "io/formats/delimited.py", "EDITED = 1")
+    append(library / "cli/score.py", "EDITED = 1")
+    edit(library / "core/tables.py", "textasciitilde", "sim")
     assert rerun(before, checkout) == set()
+
+
+def test_a_template_reruns_the_report(before, checkout):
+    append(checkout / "src/temporal_vendi/reporting/templates/parts.html", "<p>edited</p>")
+    assert rerun(before, checkout) == {"study_report", "study_table", "study_figure"}  # one folder
+
+
+def test_names_modes_and_a_new_version_retrain_nothing(before, checkout):
+    library = checkout / "src/temporal_vendi"
+    edit(library / "io/names.py", "a row number", "the number of a row")
+    append(library / "modes/separation.py", "EDITED = 1")
+    append(library / "version.py", "__version__ += '.post1'")
+    rules = rerun(before, checkout)
+    assert {"study_rollouts", "study_scores", "population_scores"} <= rules
+    assert not rules & TRAINING
 
 
 def test_restyling_reruns_only_the_figures(before, checkout):
@@ -107,16 +145,8 @@ def test_restyling_reruns_only_the_figures(before, checkout):
     assert rerun(before, checkout) == figures | {"study_table", "study_report"}  # in one folder
 
 
-def test_an_edit_to_the_kernel_scores_again_with_a_new_compiled_kernel(before, checkout):
-    def numba_cache():
-        script = "from tvs_experiments.pipeline.environment import *; "
-        script += "print(job_environment(Path())['NUMBA_CACHE_DIR'])"
-        return subprocess.check_output([sys.executable, "-c", script], cwd=checkout / "src")
-
-    stale = numba_cache()
-    assert numba_cache() == stale
+def test_an_edit_to_the_kernel_scores_again(before, checkout):
     append(checkout / "src/temporal_vendi/gak/lanes.py", "EDITED = 1")
-    assert numba_cache() != stale
     rules = rerun(before, checkout)
     assert {"gak", "tvs", "population_scores", "study_scores"} <= rules
     assert not rules & {"ppo", "rollouts", "study_training"}
@@ -146,13 +176,26 @@ def test_digests_follow_each_kind_of_import(tmp_path, monkeypatch, line):
     assert digests("a", "x = 1") == digests("b", '"""Doc."""\nx = 1') != digests("c", "x = 2")
 
 
+def test_provenance_sees_a_modified_checkout(checkout):
+    def recorded():
+        script = "import json; from tvs_experiments.pipeline.provenance import commit; "
+        line = [sys.executable, "-B", "-c", script + "print(json.dumps(commit()))"]
+        return json.loads(subprocess.check_output(line, cwd=checkout / "src"))
+
+    head = committed(checkout)
+    (checkout / "figures/fig01.png").write_text("a result is no code")
+    assert recorded() == {"commit": head, "modified": False}
+    append(checkout / "conf/config.yaml", "# edited")
+    assert recorded() == {"commit": head, "modified": True}
+
+
 def test_a_job_queued_before_an_edit_gets_a_readable_message():
     with pytest.raises(ValueError, match="changed since"):
-        Folders().setting(["small-0000000000"], "layout")
+        Cache(None).setting(["small-0000000000"], "layout")
 
 
 def test_a_cluster_job_can_parse_its_folders():
-    name = Folders().add("env=a:B-v0, sigma=[1,2]", {}, "")
+    name = folder_name("env=a:B-v0, sigma=[1,2]", [])
     (job,) = parse_target_jobs_cli_args(
         encode_target_jobs_cli_args([TargetSpec("gak", {"k": name})])
     )

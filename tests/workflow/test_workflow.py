@@ -82,9 +82,28 @@ def test_the_configuration_is_printed_without_running(tmp_path):
     assert not (tmp_path / "results/runs").exists()
 
 
-def test_a_typo_fails_before_any_job(tmp_path):
-    assert "metric.bnad" in snakemake(tmp_path, hydra="metric.bnad=0.1", succeeds=False)
+def test_a_typo_gets_one_line_before_any_job(tmp_path):
+    (line,) = snakemake(tmp_path, hydra="metric.bnad=0.1", succeeds=False).splitlines()
+    assert line.endswith("no key metric.bnad; the nearest is metric.band")
     assert not (tmp_path / "results").exists()
+
+
+def test_a_file_asked_for_by_its_path_is_made_once_and_then_kept_true(smoke, copy):
+    figure, table = f"{RUN}/fig07.png", f"{RUN}/claims.csv"
+    (copy / figure).unlink()
+    (copy / table).write_text("as if committed from other code")
+    snakemake(copy, figure, table)
+    for path in figure, table:
+        assert (copy / path).read_bytes() == (smoke / path).read_bytes()
+    assert "Nothing to be done" in snakemake(copy, figure, table)
+
+
+@pytest.mark.parametrize(
+    ("target", "advice"),
+    [("figures/fig07.png", f"ask for {RUN}/fig07.png"), ("metric.q=1", "write --config hydra=")],
+)
+def test_a_target_that_cannot_be_meant_gets_advice(tmp_path, target, advice):
+    assert advice in snakemake(tmp_path, target, succeeds=False).splitlines()[-1]
 
 
 def test_a_damaged_cached_file_is_named(copy):
@@ -93,11 +112,13 @@ def test_a_damaged_cached_file_is_named(copy):
     assert f"{damaged.name} is damaged" in snakemake(copy, succeeds=False)
 
 
+@pytest.mark.expensive
 def test_the_report_has_captions(copy):
     snakemake(copy, "--report", "report.html")
     assert "rising diversity" in (copy / "report.html").read_text()
 
 
+@pytest.mark.expensive
 def test_killed_runs_resume_to_the_same_numbers(smoke, copy):
     maze = copy / "results/cache/point_maze"
     for folder in [*maze.glob("entropy_*"), *maze.glob("seed_*"), *maze.glob("tables-*")]:
@@ -121,6 +142,7 @@ def test_killed_runs_resume_to_the_same_numbers(smoke, copy):
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
 
 
+@pytest.mark.expensive
 def test_the_ddm_target(tmp_path):
     snakemake(tmp_path, "ddm")
     for name in ("fig5", "fig6", "fig7", "paths", "return_tvs"):
@@ -141,6 +163,7 @@ gymnasium.register("Pond-v0", "gymnasium.envs.toy_text:FrozenLakeEnv", max_episo
 """
 
 
+@pytest.mark.expensive
 def test_a_study_of_the_users_own_environment(tmp_path):
     (tmp_path / "pond.py").write_text(OWN_MODULE)
     sweep = "study.env=pond:Pond-v0 study.env_kwargs.desc=[SF,FG] study.algorithm=a2c,dqn"

@@ -1,96 +1,6 @@
 # Population training: Figs. 5 to 7 and Tables 3 and 4 of DDM's appendix, and return by TVS.
 
 
-from tvs_experiments.config.ddm import FIGURE_5_LAKES, ROUTE_TASK
-from tvs_experiments.ddm import runs as ddm_runs
-
-GOAL_TABLES = {"ddm_fig6": "table3", "ddm_fig7": "table4"}
-REQUESTS = {}  # by folder, what its job asks of a cluster
-
-
-def population_folders(run_settings, batches):
-    """The place of each batch, and that of each task's scores."""
-    ddm, trained = run_settings.ddm, {}
-    for batch in batches:
-        training = ddm_runs.training(run_settings, batch)
-        trained[batch] = folder(rules.population, batch.label, **training)
-        REQUESTS[trained[batch]["batch"]] = ddm_runs.request(run_settings, batch)
-    return trained, [
-        folder(
-            rules.population_scores,
-            name,
-            batches=[place for batch, place in trained.items() if batch.task == name],
-            has_goal=ddm.tasks[name].env in ("lake", "point_maze"),
-            has_routes=ddm.tasks[name].env in ("lake", "point_maze", "point", "swimmer"),
-            kind=ddm.tasks[name].distance,
-            **{key: getattr(run_settings.metric, key) for key in ("sigma", "band", "q")},
-        )
-        for name in dict.fromkeys(batch.task for batch in trained)
-    ]
-
-
-def side_table(run_settings, name, batches):
-    """The file of a summary of populations that are not part of the target ddm."""
-    place = folder(rules.ddm_side_table, name, tasks=population_folders(run_settings, batches)[1])
-    return outputs(place | {"name": name}, rules.ddm_side_table)
-
-
-def ddm_folders(run_settings):
-    """The place of the tables and figures, and the figures that have something to show."""
-    ddm, maze = run_settings.ddm, run_settings.point_maze
-    trained, tasks = population_folders(run_settings, ddm_runs.batches(run_settings))
-    shown = {
-        name: [trained[batch] for batch in batches]
-        for name, batches in ddm_runs.shown(run_settings).items()
-    }
-    place = {
-        **folder(
-            rules.ddm_claims_table,
-            "tables",
-            **shown,
-            tasks=tasks,
-            lake=ROUTE_TASK,
-            lakes={name: ddm.tasks[name].layout for name in FIGURE_5_LAKES},
-            beta=ddm.beta,
-            size=ddm.size_of(ROUTE_TASK),
-            maze_routes=len(maze.routes),
-            paper=ddm.paper,
-        ),
-        **folder(rules.ddm_return_figure, "figures", maze_layout=maze.layout),
-    }
-    return place, list(shown)
-
-
-def ddm_targets(run_settings):
-    place, shown = ddm_folders(run_settings)
-    writers = {
-        "ddm_return_tvs": [rules.ddm_return_table, rules.ddm_return_figure],
-        "ddm_summary": [rules.ddm_summary_table],
-        "ddm_claims": [rules.ddm_claims_table],
-    }
-    optional = {
-        "ddm_fig5": [rules.ddm_paths_table, rules.ddm_fig5_figure],
-        "ddm_paths": [rules.ddm_paths_table, rules.ddm_paths_figure],
-        "ddm_fig6": [rules.ddm_curves_table, rules.ddm_goals_by_method, rules.ddm_fig6_figure],
-        "ddm_fig7": [rules.ddm_curves_table, rules.ddm_goals_by_size, rules.ddm_fig7_figure],
-    }
-    scores = path_in(place, rules.ddm_summary_table.output)
-    single = {name: Target(outputs(place, *own), scores) for name, own in writers.items()}
-    for name in shown:
-        single[name] = Target(outputs(place | {"name": name}, *optional[name]))
-        if name in GOAL_TABLES:
-            single[f"ddm_{GOAL_TABLES[name]}"] = Target(outputs(place, optional[name][1]))
-    targets = {"ddm": combined(single, "ddm_summary"), **single}
-    if trials := list(ddm_runs.trials(run_settings)):
-        targets["ddm_tuning"] = Target(side_table(run_settings, "ddm_tuning", trials))
-    ablations = ddm_runs.batches(run_settings, run_settings.ddm.ablations)
-    return targets | {"ddm_ablations": Target(side_table(run_settings, "ddm_ablations", ablations))}
-
-
-def by_size(name):
-    return lambda wildcards, attempt: growing(REQUESTS[wildcards.batch][name])(wildcards, attempt)
-
-
 rule population:
     """Populations of one task, learner and method, for a few seeds."""
     output:
@@ -98,8 +8,8 @@ rule population:
     log:
         "results/logs/population/{batch}.log",
     resources:
-        mem_mb=by_size("mem_mb"),
-        runtime=by_size("runtime"),
+        mem_mb=CACHE.requested("mem_mb"),
+        runtime=CACHE.requested("runtime"),
     params:
         **settings(
             "run", "seeds", "task", "learner", "signal", "budget", "dims", "evaluation_episodes"

@@ -1,110 +1,6 @@
 # The grid mazes: Figs. 1 to 4, 6, 7 and 11, and Table 1.
 
 
-from dataclasses import asdict
-
-from tvs_experiments.grid.panels import PANELS
-
-
-def maze_folders(run_settings, name):
-    maze, grid = run_settings.mazes[name], run_settings.grid
-    walks = run_settings.metric.calibration_walks
-    return {
-        "part": "grid",
-        **folder(
-            rules.soft_value_iteration,
-            name,
-            environment=name,
-            layout=maze.layout,
-            policies=asdict(maze)["policies"],
-            temperature=grid.temperature,
-        ),
-        **folder(
-            rules.rollouts,
-            f"rollouts={grid.rollouts}",
-            agents=maze.agents,
-            seeds=run_settings.seeds,
-            episode_count=grid.rollouts,
-            max_steps=grid.max_steps,
-        ),
-        **folder(rules.baselines, "baselines"),
-        "distance": "shortest_paths",
-        **folder(rules.shortest_paths, "cells"),
-        **folder(rules.sigma_calibration, f"walks={walks}", baseline=maze.baseline, walks=walks),
-        **metric_folders(run_settings, name),
-    }
-
-
-def grid_folders(run_settings):
-    """The place of the tables and figures, and by figure the places of the mazes that it shows."""
-    metric = {key: getattr(run_settings.metric, key) for key in ("sigma", "band", "q")}
-    by_size = sorted(
-        run_settings.mazes.items(), key=lambda m: (m[1].layout.count("G"), len(m[1].layout))
-    )
-    places = {name: maze_folders(run_settings, name) for name, _ in by_size}
-    panels = PANELS | {"fig03": [[name, "all"] for name, maze in by_size if "all" in maze.agents]}
-    shown = {name: [places[maze] for maze in dict(pairs)] for name, pairs in panels.items()} | {
-        "mazes": list(places.values())
-    }
-    cases, all_mazes = run_settings.table1.cases, run_settings.mazes | run_settings.table1.mazes
-    changed = [side.maze for case in cases.values() for side in (case.before, case.after)]
-    place = {
-        "part": "grid",
-        **folder(
-            rules.grid_claims,
-            "tables",
-            **shown,
-            small=places["small"],
-            multi_key=places["multi_key"],
-            fig03_panels=panels["fig03"],
-            paper=asdict(run_settings.paper),
-            **metric,
-        ),
-        **folder(
-            rules.fig01_figure,
-            "figures",
-            drawings={name: {"layout": m.layout, "title": m.title or name} for name, m in by_size},
-            small_layout=run_settings.mazes["small"].layout,
-            multi_key_layout=run_settings.mazes["multi_key"].layout,
-        ),
-        **folder(
-            rules.controlled_changes,
-            "table1",
-            cases={name: asdict(case) for name, case in cases.items()},
-            mazes={name: asdict(all_mazes[name]) for name in changed},
-            episodes=run_settings.table1.episodes,
-            temperature=run_settings.grid.temperature,
-            seeds=run_settings.seeds,
-            **metric,
-        ),
-    }
-    return place, shown
-
-
-def grid_targets(grid, shown, scores_of):
-    def paths(name):
-        files = outputs(grid | {"name": name}, rules.paths_table, rules.paths_figure)
-        return Target(files, scores_of(shown[name]))
-
-    return {
-        "fig01": Target(outputs(grid, rules.fig01_table, rules.fig01_figure)),
-        "fig02": paths("fig02"),
-        "fig03": Target(
-            outputs(grid, rules.fig03_table, rules.visits_table, rules.fig03_figure),
-            scores_of(shown["fig03"]),
-        ),
-        "fig04": Target(
-            outputs(grid, rules.fig04_table, rules.fig04_figure), scores_of(shown["fig04"])
-        ),
-        "fig06": paths("fig06"),
-        "fig07": paths("fig07"),
-        "fig11": Target(
-            outputs(grid, rules.fig11_table, rules.fig11_figure), scores_of(shown["fig02"])
-        ),
-        "table1": Target(outputs(grid, rules.controlled_changes)),
-    }
-
-
 rule soft_value_iteration:
     """Policies that are uniform over the shortest paths that are open to them."""
     output:
@@ -216,7 +112,7 @@ rule fig01_figure:
     params:
         **settings(layout="small_layout"),
     script:
-        "../scripts/grid/fig01.py"
+        "../scripts/figures/fig01.py"
 
 
 rule paths_table:
@@ -247,7 +143,7 @@ rule paths_figure:
     params:
         **settings("paper", mazes="drawings"),
     script:
-        "../scripts/grid/paths_figure.py"
+        "../scripts/figures/paths_figure.py"
 
 
 rule fig03_table:
@@ -290,7 +186,7 @@ rule fig03_figure:
     params:
         **settings("paper", mazes="drawings"),
     script:
-        "../scripts/grid/fig03.py"
+        "../scripts/figures/fig03.py"
 
 
 rule fig04_table:
@@ -318,7 +214,7 @@ rule fig04_figure:
     params:
         **settings("sigma", "paper", layout="multi_key_layout"),
     script:
-        "../scripts/grid/fig04.py"
+        "../scripts/figures/fig04.py"
 
 
 rule fig11_table:
@@ -344,7 +240,7 @@ rule fig11_figure:
         "results/logs/fig11_figure/{tables}/{figures}.log",
     localrule: True
     script:
-        "../scripts/grid/fig11.py"
+        "../scripts/figures/fig11.py"
 
 
 rule grid_claims:

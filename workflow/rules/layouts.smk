@@ -1,35 +1,6 @@
 # The grid claims on generated mazes, of which none is dropped.
 
 
-from dataclasses import asdict
-
-from tvs_experiments.grid.generated import FAMILIES
-
-
-def layouts_target(run_settings):
-    metric = run_settings.metric
-    families = [
-        folder(
-            rules.generated_mazes,
-            family,
-            family=family,
-            **asdict(run_settings.layouts),
-            temperature=run_settings.grid.temperature,
-            walks=metric.calibration_walks,
-            **{key: getattr(metric, key) for key in ("sigma", "band", "q")},
-        )
-        for family in FAMILIES
-    ]
-    place = {
-        **folder(
-            rules.layouts_table, "tables", families=families, paper=asdict(run_settings.paper)
-        ),
-        **folder(rules.layouts_figure, "figures"),
-    }
-    tables = rules.layouts_table, rules.layouts_spread, rules.layouts_tracking
-    return Target(outputs(place, *tables, rules.layouts_figure))
-
-
 rule generated_mazes:
     """Every metric of every agent, in each maze of one family."""
     output:
@@ -97,4 +68,4 @@ rule layouts_figure:
     params:
         **settings("paper"),
     script:
-        "../scripts/grid/layouts_figure.py"
+        "../scripts/figures/layouts_figure.py"

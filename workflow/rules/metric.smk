@@ -2,27 +2,6 @@
 # {part} is grid or point_maze.
 
 
-from dataclasses import asdict
-
-
-def metric_folders(run_settings, environment):
-    metric, stated = run_settings.metric, run_settings.paper.calibration.get(environment, {})
-    label = f"band={metric.band}" + (f",sigma={metric.sigma:g}" if metric.sigma else "")
-    kernel = {"sigma": metric.sigma, "paper_sigma": stated.get("sigma"), "band": metric.band}
-    order = {"q": metric.q, "jitters": metric.jitters}
-    return folder(rules.gak, label, **kernel) | folder(rules.tvs, f"q={metric.q:g}", **order)
-
-
-def summary_folders(run_settings, mazes, parts=()):
-    """`mazes` are the places that were scored, and `parts` those that hold claims."""
-    paper = asdict(run_settings.paper)
-    claims = [{key: part[key] for key in ("part", "tables")} for part in parts]
-    return {
-        **folder(rules.scores_table, "tables", mazes=mazes, parts=claims, **paper),
-        **folder(rules.fig08_figure, "figures"),
-    }
-
-
 rule gak:
     """The global alignment kernel between each set's episodes (Eqs. 1, 2 and 5)."""
     input:
@@ -122,4 +101,4 @@ rule fig08_figure:
     params:
         **settings(paper="values"),
     script:
-        "../scripts/metric/fig08.py"
+        "../scripts/figures/fig08.py"

@@ -1,145 +1,6 @@
 # The PointMaze: Figs. 5, 9 and 10, and the checks behind them.
 
 
-from dataclasses import asdict, replace
-
-from tvs_experiments.point_maze.roster import roster
-
-# Each quasimetric, by whether it has random motion in its data, and whether steps are also reversed.
-RECIPES = {"learned": (True, True), "ppo_only": (False, False)}
-SINGLE_CHANGES = {"ppo_reversed": (False, True), "ppo_and_random": (True, False)}
-
-
-def seed_folders(run_settings, seed, recipes=RECIPES):
-    maze, learning, metric = run_settings.point_maze, run_settings.quasimetric, run_settings.metric
-    agents = roster(run_settings)
-    trained = [
-        folder(rules.ppo, f"{kind}_seed_{seed}", trainings=trainings, seed=seed)
-        for kind, trainings in agents.trainings.items()
-        if trainings
-    ]
-    sets = {
-        "part": "point_maze",
-        **folder(
-            rules.point_rollouts,
-            f"seed_{seed}",
-            trained=trained,
-            attempts=agents.attempts,
-            task=agents.task,
-            layout=maze.layout,
-            seed=seed,
-        ),
-        **folder(
-            rules.count_routes, "routes", gate_rows=maze.gate_rows, episodes=maze.survey_episodes
-        ),
-        **folder(
-            rules.diversity_sets,
-            f"rollouts={maze.rollouts}",
-            members=agents.members,
-            episode_count=maze.rollouts,
-            gate_rows=maze.gate_rows,
-        ),
-    }
-    fit = {"episodes": learning.episodes, "tolerance": learning.tolerance}
-    random = {"steps": learning.random_steps, "hold": learning.random_hold}
-    fitted = {
-        name: folder(
-            rules.quasimetric,
-            name,
-            random=random if has_random else None,
-            reversible=reversible,
-            steps=learning.steps if name == "learned" else learning.ablation_steps,
-            **fit,
-        )
-        for name, (has_random, reversible) in (RECIPES | recipes).items()
-    }
-    scoring = {"resolution": maze.resolution, "sigma": metric.sigma, "band": metric.band}
-    walks = {
-        "walks": min(metric.calibration_walks, maze.calibration_walks),
-        "hold": maze.random_hold,
-    }
-    return {
-        **sets,
-        **fitted["learned"],
-        **folder(
-            rules.geodesic_check,
-            "check",
-            models=[
-                {key: sets[key] for key in ("agents", "episodes")} | fitted[n] for n in recipes
-            ],
-            names=list(recipes),
-            scoring={"resolution": maze.resolution, "band": metric.band, "q": metric.q, **walks},
-        ),
-        **folder(
-            rules.grid_discretisation, f"resolution={maze.resolution:g}", resolution=maze.resolution
-        ),
-        **folder(rules.point_sigma_calibration, f"walks={walks['walks']}", **walks),
-        **folder(
-            rules.approximations,
-            "approximations",
-            q=metric.q,
-            grid=asdict(run_settings.approximations),
-            **scoring,
-        ),
-        **folder(rules.runtimes, "runtimes", **scoring),
-        **metric_folders(run_settings, "point_maze"),
-    }
-
-
-def point_maze_folders(run_settings):
-    """The place of the tables and figures, and the place of each seed."""
-    seeds = [seed_folders(run_settings, seed) for seed in run_settings.seeds]
-    paper = asdict(run_settings.paper)
-    place = {
-        "part": "point_maze",
-        **folder(
-            rules.point_claims,
-            "tables",
-            seeds=seeds,
-            paper=paper,
-            maze_routes=len(run_settings.point_maze.routes),
-        ),
-        **folder(
-            rules.fig05_figure,
-            "figures",
-            first_seed=seeds[0],
-            layout=run_settings.point_maze.layout,
-            paper=paper["values"],
-        ),
-    }
-    return place, seeds
-
-
-def point_maze_targets(point, scores):
-    return {
-        "fig05": Target(outputs(point, rules.fig05_table, rules.fig05_figure), scores),
-        "fig09": Target(outputs(point, rules.fig09_table, rules.fig09_figure)),
-        "fig10": Target(outputs(point, rules.fig10_table, rules.fig10_figure)),
-        "routes": Target(outputs(point, rules.routes_table, rules.sets_table)),
-        "quasimetric_check": Target(
-            outputs(point, rules.quasimetric_table, rules.quasimetric_figure)
-        ),
-    }
-
-
-def point_maze_ablations(run_settings):
-    """The files of single changes to the quasimetric's recipe, and of PPO with clipped actions."""
-    ppo, maze = run_settings.ppo, run_settings.point_maze
-    seeds = run_settings.seeds[: run_settings.ablation_seeds]
-    clipped = replace(
-        run_settings,
-        ppo=replace(ppo, squash=False, entropy_sweep=ppo.clipped_sweep, candidates=0),
-        point_maze=replace(maze, routes=[], rollouts=1),
-    )
-    place = folder(
-        rules.clipped_routes_table,
-        "tables",
-        clipped=[seed_folders(clipped, seed) for seed in seeds],
-        changed=[seed_folders(run_settings, seed, RECIPES | SINGLE_CHANGES) for seed in seeds],
-    )
-    return outputs(place, rules.clipped_routes_table, rules.quasimetric_ablations_table)
-
-
 rule ppo:
     """A seed's agents for each entropy coefficient, or its specialists of each route."""
     output:
@@ -339,7 +200,7 @@ rule fig05_figure:
     params:
         **settings("layout", "paper"),
     script:
-        "../scripts/point_maze/fig05.py"
+        "../scripts/figures/fig05.py"
 
 
 rule fig09_table:
@@ -365,7 +226,7 @@ rule fig09_figure:
     params:
         **settings("paper"),
     script:
-        "../scripts/point_maze/fig09.py"
+        "../scripts/figures/fig09.py"
 
 
 rule fig10_table:
@@ -391,7 +252,7 @@ rule fig10_figure:
     params:
         **settings("paper"),
     script:
-        "../scripts/point_maze/fig10.py"
+        "../scripts/figures/fig10.py"
 
 
 rule routes_table:
@@ -469,7 +330,7 @@ rule quasimetric_figure:
     params:
         **settings("layout"),
     script:
-        "../scripts/point_maze/quasimetric_figure.py"
+        "../scripts/figures/quasimetric_figure.py"
 
 
 rule point_claims:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi import __version__
 from temporal_vendi.core.names import name_of
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.files import distance_arrays
 from temporal_vendi.metric.problem import Problem
+from temporal_vendi.version import __version__
 
 
 def recipe_of(problem: Problem, sigma: float, method: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from temporal_vendi import __version__, plots
+from temporal_vendi import plots
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
 from temporal_vendi.core.episodes import Symbols
@@ -17,6 +17,7 @@ from temporal_vendi.modes.grouping import Mode
 from temporal_vendi.plots.modes import given_episodes, most_diverse_part, ranked
 from temporal_vendi.reporting import text
 from temporal_vendi.reporting.pictures import of_sets, picture
+from temporal_vendi.version import __version__
 
 _MOST_IN_GROUPS = 24  # modes
 

@@ -4,8 +4,9 @@ import hashlib
 import itertools
 import re
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from tvs_experiments.config.ddm import OPTIONS
 from tvs_experiments.config.schema import Settings, validate
@@ -57,13 +58,8 @@ def swept_keys(runs: Sequence[Run]) -> list[str]:
     return [key for key in runs[0].point if len({run.point[key] for run in runs}) > 1]
 
 
-def requested_overrides(config: Mapping[str, Any], targets: Iterable[str] = ()) -> list[str]:
+def requested_overrides(config: Mapping[str, Any]) -> list[str]:
     """The overrides in Snakemake's `--config hydra='...'`."""
-    for target in targets:
-        if re.match(r"[+~]*[\w.]+=", target):
-            raise ValueError(
-                f"{target} is a setting, not a target: write --config hydra='{target}'"
-            )
     if unknown := sorted(set(config) - {"hydra"}):
         raise ValueError(
             f"unknown --config key {unknown[0]!r}: settings go in --config hydra='key=value ...'"
@@ -90,12 +86,58 @@ def expand(overrides: list[str], conf: Path) -> list[Run]:
             for key, override, text in zip(keys, parsed, overrides, strict=True)
         ]
         with initialize_config_dir(str(conf.resolve()), version_base=None):
-            return [Run(point, _compose(point, conf)) for point in itertools.product(*axes)]
+            return [Run(point, _checked(point, conf)) for point in itertools.product(*axes)]
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         cause = (
             f" ({error.__cause__})" if isinstance(error, HydraException) and error.__cause__ else ""
         )
-        raise ValueError(f"bad configuration: {error}{cause}") from None
+        first_line = f"{error}".partition("\n")[0]
+        key = f"{error.full_key}: " if getattr(error, "full_key", None) else ""  # type: ignore[union-attr]
+        raise ValueError(f"bad configuration: {key}{first_line}{cause}") from None
+
+
+def _checked(overrides: tuple[str, ...], conf: Path) -> Settings:
+    try:
+        settings = _compose(overrides, conf)
+    except (HydraException, OmegaConfBaseException):
+        _name_a_typo(overrides, conf)
+        raise
+    validate(settings)
+    return settings
+
+
+def _name_a_typo(overrides: tuple[str, ...], conf: Path) -> None:
+    """Hydra's own message advises a +, with which a mistyped key would only fail later."""
+    groups = {
+        g.name: [file.stem for file in g.glob("*.yaml")] for g in conf.iterdir() if g.is_dir()
+    }
+    keys = [*groups, *_keys(asdict(_compose((), conf)))]
+    for override in overrides:
+        key, _, value = override.lstrip("+~").partition("=")
+        if key in groups and value not in groups[key]:
+            (nearest,) = get_close_matches(value, groups[key], 1, 0)
+            raise ValueError(f"there is no {key}={value}; the nearest is {key}={nearest}")
+        if key not in keys and _is_refused(override, conf):
+            (nearest,) = get_close_matches(key, keys, 1, 0)
+            raise ValueError(f"there is no key {key}; the nearest is {nearest}")
+
+
+def _is_refused(override: str, conf: Path) -> bool:
+    """A key that is new may be right, as a hyperparameter's is."""
+    try:
+        _compose((override,), conf)
+    except MissingMandatoryValue:  # another override may give the rest of a new maze or task
+        return False
+    except (HydraException, OmegaConfBaseException):
+        return True
+    return False
+
+
+def _keys(group: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in group.items():
+        yield str(key)
+        if isinstance(value, Mapping):
+            yield from (f"{key}.{inner}" for inner in _keys(value))
 
 
 def _compose(overrides: tuple[str, ...], conf: Path) -> Settings:
@@ -104,7 +146,6 @@ def _compose(overrides: tuple[str, ...], conf: Path) -> Settings:
     typed = OmegaConf.merge(OmegaConf.structured(Settings), compose("config", [*mazes, *opened]))
     settings = OmegaConf.to_object(typed)
     assert isinstance(settings, Settings)
-    validate(settings)
     return settings
 
 

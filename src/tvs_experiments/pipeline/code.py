@@ -16,8 +16,12 @@ from pathlib import Path
 
 _SOURCE = Path(__file__).parents[2]
 _OWN_PACKAGES = ("temporal_vendi", "tvs_experiments")
-# These load, store or show progress, so a change to them changes no number.
-_PLUMBING = ("tvs_experiments.pipeline.", "temporal_vendi.io.load.", "tqdm.", "lazy_loader.")
+# These store, show progress, or take and give the tables of other libraries, which no stage asks
+# of them. So a change to them changes no result.
+_PLUMBING = (
+    *("tvs_experiments.pipeline.", "tqdm.", "lazy_loader."),
+    *("temporal_vendi.io.load.as_trajectories.", "temporal_vendi.core.tables."),
+)
 # What a package computes with, which the code that imports it may never name.
 _COMPUTES_WITH = {
     "gymnasium": ("mujoco",),
@@ -37,14 +41,6 @@ def digest(value: object) -> str:
 def script_digest(script: Path) -> str:
     syntax, names = _read(script, "")
     return digest([syntax, dependencies(names)])
-
-
-def compiled_digest() -> str:
-    """Of all that numba compiles. Its own cache misses an edit to a module that a kernel uses."""
-    files = sorted((_SOURCE / "temporal_vendi").rglob("*.py"))
-    modules = {".".join(file.relative_to(_SOURCE).with_suffix("").parts): file for file in files}
-    compiled = [name for name, file in modules.items() if b"import compiled" in file.read_bytes()]
-    return digest(dependencies(compiled))
 
 
 def dependencies(names: Iterable[str]) -> dict[str, str]:
@@ -110,16 +106,16 @@ def _follow(name: str, root: Path) -> tuple[dict[str, str], list[str]]:
 
 @cache
 def _read(file: Path, package: str) -> tuple[str, list[str]]:
-    """A digest of a module's syntax and of its template, and the dotted names that it imports."""
+    """A digest of a module's syntax, with a package's templates, and the names it imports."""
     tree = ast.parse(file.read_bytes())
     nodes = list(ast.walk(tree))
     for node in nodes:
         documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
         if documented and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
             del node.body[0]  # type: ignore[attr-defined]
-    template = file.with_suffix(".html")
-    text = template.read_text("utf-8") if template.is_file() else ""
-    return digest([ast.dump(tree), text]), [*_used_names(tree, nodes, package), *_required(nodes)]
+    templates = sorted(file.parent.glob("templates/**/*.html")) if file.stem == "__init__" else []
+    texts = {template.name: template.read_text("utf-8") for template in templates}
+    return digest([ast.dump(tree), texts]), [*_used_names(tree, nodes, package), *_required(nodes)]
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[tuple[str, str]]:

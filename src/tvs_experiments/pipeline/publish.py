@@ -37,13 +37,13 @@ def publish(
             folder = RESULTS / "runs" / run["name"]
             _copy_run(target, run, folder, folder)
             _report(f"Tables and figures are in {folder}/")
-            if not run["overrides"] and target != "study":
+            if not run["overrides"] and not target.startswith("study"):
                 _copy_run(target, run, RESULTS, FIGURES)
                 _report("Published to results/ and figures/")
     for place, path in together.items():
         _copy(Path(path), RESULTS / place)
         _report(f"Wrote {RESULTS / place}")
-    if runs[0]["overrides"] and (scored := [run for run in runs if run["scores"]]):
+    if scored := [run for run in runs if run["scores"]]:
         _write_sweep(scored, swept, RESULTS / "sweeps" / f"{sweep}.{target}.csv")
 
 
@@ -80,7 +80,7 @@ def _copy_run(target: str, run: Run, tables: Path, figures: Path) -> None:
 def _record(target: str, run: Run, folder: Path) -> None:
     """Write the run's provenance, in place of any whose files it has all replaced."""
     files = {Path(path).name: path for path in run["files"]}
-    own = folder / ("provenance.json" if target == "all" else f"provenance.{target}.json")
+    written = folder / ("provenance.json" if target == "all" else f"provenance.{target}.json")
     for other in folder.glob("provenance.*.json"):
         if set(json.loads(other.read_bytes())["files"]) < set(files):
             other.unlink()
@@ -93,7 +93,7 @@ def _record(target: str, run: Run, folder: Path) -> None:
         "settings": run["settings"],
         "files": files,
     }
-    store.write_bytes(own, json.dumps(record, indent=1).encode() + b"\n")
+    store.write_bytes(written, json.dumps(record, indent=1).encode() + b"\n")
 
 
 def _merged(old_path: Path, new_path: Path) -> bytes:

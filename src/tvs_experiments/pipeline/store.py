@@ -5,9 +5,10 @@ import io
 import json
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
+
+from temporal_vendi import atomic_write
 
 FORMAT_VERSION = 1
 
@@ -42,15 +43,9 @@ def save_figure(path: Path, figure: Any) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from error
+    with atomic_write(path) as file:
+        file.write(content)
 
 
 def verify(path: Path) -> dict[str, Any]:

@@ -100,7 +100,9 @@ def _from_one_set(arrays: Arrays, request: Request) -> Rollouts:
     paths = {path: path for path in arrays if path not in (*names, *paths.values())} | paths
     kinds = kinds_of(name for name in paths if not flat.marks_episodes(name))
     rollouts = request.rollouts(episodes, listed(names), entry_widths(widths))
-    return with_facts(rollouts, kinds, lambda name: divided(arrays[paths[name]], kinds[name]), request)
+    return with_facts(
+        rollouts, kinds, lambda name: divided(arrays[paths[name]], kinds[name]), request
+    )
 
 
 def _without_marks(arrays: Arrays) -> Arrays:
