@@ -21,7 +21,7 @@ __all__ = [
     "state_entropy",
 ]
 
-_DVD_STATES = 20
+_DVD_STATES = 20  # as many as DDM's appendix takes to embed a policy
 
 
 def coverage(trajectories: Trajectories, resolution: float | None = None) -> int:

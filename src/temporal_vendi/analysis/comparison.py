@@ -19,7 +19,7 @@ from temporal_vendi.metric.problem import on_one_scale
 from temporal_vendi.metric.result import SIGMA_FACTORS, Result
 from temporal_vendi.metric.sets import episode_sets
 
-LEVEL = 0.05
+LEVEL = 0.05  # the conventional level of significance
 _FEWEST_EPISODES = 4  # fewer have no interval
 _PROFILE_SAMPLE = 128  # episodes of each set that are scored again at seven sigmas
 

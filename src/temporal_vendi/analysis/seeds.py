@@ -23,7 +23,7 @@ from temporal_vendi.metric.sets import episode_sets
 
 Runs = Sequence[Trajectories] | Mapping[Any, Trajectories]
 
-_FEWEST_SEEDS = 3
+_FEWEST_SEEDS = 3  # the fewest at which docs/questions.md measures the test
 _RESOLUTION = 0.01  # of a score: seeds that agree more closely do so by chance
 _SMALL_SAMPLE = 0.1  # the share by which few episodes may lower a score without a warning
 _WIDEST_STATE = 4  # a 2-D array of whole numbers that is no wider is one episode

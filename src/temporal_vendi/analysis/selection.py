@@ -19,7 +19,7 @@ from temporal_vendi.metric.sets import episode_sets, per_episode
 from temporal_vendi.modes.grouping import Mode
 
 _WHOLE_MATRIX = 2048  # distinct episodes
-_SWAP_ROUNDS = 2
+_SWAP_ROUNDS = 2  # each costs about as much as the first picking
 # Two episodes of unequal pace can be as unlike as two modes. This much overlap breaks that tie.
 _SAME_MODE = 0.01
 

@@ -18,7 +18,7 @@ from temporal_vendi.metric.result import Result
 from temporal_vendi.reporting import text as summary
 from temporal_vendi.reporting.page import write_report
 
-_MOST_FOR_BOTH_TIMINGS = 10_000
+_MOST_FOR_BOTH_TIMINGS = 10_000  # episodes, as the other timing takes a second score
 _MOST_DIFFERENCES = 3
 
 Timings = dict[str, float | None]

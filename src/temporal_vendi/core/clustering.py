@@ -6,7 +6,7 @@ import numpy as np
 
 from temporal_vendi.core.episodes import Episodes
 
-_FEWEST_CENTRES = 4
+_FEWEST_CENTRES = 4  # however fine they are already
 
 
 def sample_states(episodes: Episodes, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-SMALLEST_SIDE = 8
+SMALLEST_SIDE = 8  # above the 7 of MiniGrid's symbolic view
 LARGEST_SIDE = 96  # after shrinking
-_MOST_CHANNELS = 16
+_MOST_CHANNELS = 16  # room for a stack of four colour frames
 _FREQUENCIES = 12  # along each side
 _BLOCK = 2**22  # values at a time
 

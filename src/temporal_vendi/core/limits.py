@@ -1,10 +1,11 @@
 """The largest inputs that the library takes, and the refusals beyond them."""
 
+# docs/usage.md states these to users.
 MAX_EPISODES = 1_000_000
 MAX_LENGTH = 100_000
 MAX_STATES = 2**28  # in one file
-MAX_VALUES = 2**31
-MAX_MAGNITUDE = 1e150
+MAX_VALUES = 2**31  # 16 GiB of float64
+MAX_MAGNITUDE = 1e150  # its square still fits a float64
 MAX_MATRIX_SIDE = 16_384  # 2 GiB of float64
 
 

@@ -12,8 +12,8 @@ from temporal_vendi.core.matching import in_order
 from temporal_vendi.distances.base import Distance, check_width, fitted_columns, fitted_on
 from temporal_vendi.distances.euclidean import EuclideanDistance
 
-_SAMPLE_PER_CELL = 16
-_CHUNK = 65_536
+_SAMPLE_PER_CELL = 16  # states on which k-means is fitted
+_CHUNK = 65_536  # states at a time, to bound memory
 
 
 def round_states(states: np.ndarray, resolution: float) -> np.ndarray:

@@ -20,8 +20,8 @@ from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import TransitionGraph, moves_of, observed_graph
 
-_FAR_RADII = 3
-_FAR_SHARE = 0.05
+_FAR_RADII = 3  # a state this many cell radii from every node is off the graph
+_FAR_SHARE = 0.05  # of the states: more of them off the graph get a warning
 
 
 class GraphDistance(TableDistance):

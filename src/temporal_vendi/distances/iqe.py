@@ -7,6 +7,7 @@ from numba import njit
 
 from temporal_vendi.core.compiling import compiled
 
+# Saved quasimetrics have this shape, so it is part of their format.
 COMPONENTS = 8
 INTERVALS = 8  # a component
 _BLOCK = 1024  # targets at a time, so that their latents stay in the cache

@@ -12,6 +12,7 @@ from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.iqe import COMPONENTS, INTERVALS, union_ends
 
+# Our own settings, small enough for a CPU. docs/replication.md measures the fit that they give.
 _WIDTH = 128
 _BATCH = 256
 _LEARNING_RATE = 1e-3

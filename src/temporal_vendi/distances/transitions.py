@@ -13,9 +13,9 @@ from temporal_vendi.core.episodes import Episodes, distinct_states
 DEFAULT_CELLS = 128
 _FINEST = 0.5  # a cell's mean squared radius, in squared steps
 _LONGEST_STAY = 4  # in one cell, as a multiple of the median stay
-_STATES_PER_CELL = 8
-_SAMPLE_PER_CELL = 64
-_MOST_LATTICE_STATES = 4096
+_STATES_PER_CELL = 8  # at least, on average
+_SAMPLE_PER_CELL = 64  # states on which k-means is fitted
+_MOST_LATTICE_STATES = 4096  # whose table takes 128 MiB of float64
 _LONGEST_LATTICE_STEP = 4
 
 

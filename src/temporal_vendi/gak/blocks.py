@@ -25,7 +25,7 @@ from temporal_vendi.gak.lanes import MOST_LANES
 
 _TABLE_STATES = 11_585  # a table of every state pair takes at most 1 GiB
 _SMALL_TABLE_STATES = 2_048  # up to here the table is built even if no state recurs
-_NEGLIGIBLE_LOG_SIMILARITY = -100.0
+_NEGLIGIBLE_LOG_SIMILARITY = -100.0  # far below the 1e-5 that is promised
 
 # float32 needs a kernel of its own to be loaded, so it is kept for a tenth of a second's work.
 _SINGLE_CELLS_WITH_TABLE, _SINGLE_CELLS_WITHOUT = 2**28, 2**25

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-BYTES = 64
+BYTES = 64  # an AVX-512 vector
 MOST_LANES = BYTES // 4
 _MANTISSA_BITS = {32: 23, 64: 52}
 

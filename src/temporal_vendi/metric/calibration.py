@@ -39,7 +39,7 @@ from temporal_vendi.distances.transitions import observed_graph
 from temporal_vendi.io.load import as_trajectories
 
 _WALKS = 100  # from each start, as many as the paper takes
-_STARTS = 8
+_STARTS = 8  # spread evenly over the episodes' own
 _MOST_STATES = 2048  # of one start, as every pair of them is measured
 
 Visits = tuple[np.ndarray, np.ndarray]  # codes, and how often each was visited

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _UNSEEN = 3.0  # rule of three: what n draws all missed has a chance below 3 / n, at 95%
-_PRECISION = 0.1
+_PRECISION = 0.1  # an interval within this share of the estimate needs no more rollouts
 _SHOWS_VARIANCE = 6  # episodes
 
 

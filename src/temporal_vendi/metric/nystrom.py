@@ -15,10 +15,10 @@ from temporal_vendi.metric.spectrum import effective_number, eigenvalues, rough_
 
 _MEASURED = 6144  # m
 _LANDMARKS = 64  # more would barely lower the error, which comes from the tail
-_ROWS = 16_384
+_ROWS = 16_384  # episodes that are compared with the landmarks, at most
 _SLICES = 16  # of the rows, to measure chance
 _TAIL = 1000  # the eigenvalues among which the unexplained trace is spread, before correction
-_FEWEST_EPISODES = 64
+_FEWEST_EPISODES = 64  # for each slice to hold a few
 
 
 def approximate(

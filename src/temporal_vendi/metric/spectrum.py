@@ -10,8 +10,8 @@ from temporal_vendi.core.checks import check_order
 
 # Smaller eigenvalues are rounding error, which orders below 1 would count as behaviours.
 _ROUNDING = 1e-12
-_SIZEABLE_EIGENVALUE = 1e-3
-_SIZEABLE_MASS = 1e-2
+_SIZEABLE_EIGENVALUE = 1e-3  # a less negative one is not worth a note
+_SIZEABLE_MASS = 1e-2  # it moves the score by about as much
 
 
 def vendi(similarity: ArrayLike, q: float = 2, *, counts: ArrayLike | None = None) -> float:

@@ -12,7 +12,7 @@ from temporal_vendi.core.rollouts import members
 _TASK = re.compile(
     r"(.*_)?(goals?|targets?|task|layout|level|maze|map|start|reset|instruction|mission)(_.*)?"
 )
-_MOST = 1024
+_MOST = 1024  # episodes, as every pair of them is compared
 _FEWEST = 6
 _EXPLAINED = 0.5  # of the squared gap between two episodes
 # Of the same gap: starts this far apart can lead episodes apart, and are plainly apart themselves.

@@ -11,10 +11,10 @@ from temporal_vendi.distances.base import Distance, encode_episodes, symmetrised
 from temporal_vendi.distances.default.chart import AXES
 
 _LANDMARKS = 64
-_CANDIDATES = 8192
+_CANDIDATES = 8192  # states among which the landmarks are picked, to bound the time
 _LANDMARK_ROUNDS = 60
 _STATE_ROUNDS = 8
-_CHUNK = 4096
+_CHUNK = 4096  # states at a time, to bound memory
 
 
 @dataclass(frozen=True, eq=False)

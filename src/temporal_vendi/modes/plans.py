@@ -6,7 +6,7 @@ from temporal_vendi.core.compiling import compiled
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.modes.views import Views
 
-_LONGEST_PLAN = 256
+_LONGEST_PLAN = 256  # calls; a longer plan is thinned, as the cost is quadratic
 _FEATURES = 251  # a prime
 
 

@@ -10,7 +10,7 @@ from temporal_vendi.distances.default.windows import TICKS, Clock, Windows
 from temporal_vendi.distances.euclidean import SquaredDistance
 
 _PATH_TICKS, _PATH_WIDTH = 32, 0.01  # finer than the score's, for a short detour or a last turn
-_PATH_GAIN = 2
+_PATH_GAIN = 2  # chosen on the development sets of docs/counting.md
 
 
 @dataclass(frozen=True, eq=False)

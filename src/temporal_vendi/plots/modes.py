@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # a script that wants only the colours need not load numba
     from temporal_vendi.metric.result import Result
     from temporal_vendi.modes.grouping import Mode
 
-_MOST_DRAWN = 256
+_MOST_DRAWN = 256  # paths; more would hide each other
 _MOST_MAPPED = 1024
 _MOST_COURSES = 4
 _GAIT_STEPS = 100

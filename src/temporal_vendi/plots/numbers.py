@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # a script that wants only the colours need not load numba
     from temporal_vendi.metric.result import Result
 
 _MOST_IN_MATRIX = 512
-_ORDERS = 10
+_ORDERS = 10  # random subsets of each size
 
 
 def similarity(result: Result, ax: Any = None) -> Any:

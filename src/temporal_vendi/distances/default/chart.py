@@ -21,8 +21,8 @@ from temporal_vendi.distances.default.windows import Clock
 AXES = 10  # the most coordinates; wider states keep their principal axes
 LEAST_VARIANCE = 0.1  # a third of one full dimension's, so that what is left of noise stays small
 _LINEAR = 4  # beyond this, coordinates grow as a logarithm, so that no square overflows
-_MOST_FITTED_VALUES = 2**24
-_CHUNK = 65_536
+_MOST_FITTED_VALUES = 2**24  # 128 MiB of float64
+_CHUNK = 65_536  # states at a time, to bound memory
 _PRODUCTS = np.triu_indices(4, 1)
 
 

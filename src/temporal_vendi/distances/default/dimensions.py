@@ -13,11 +13,11 @@ SAMPLE = 256  # episodes that are looked at
 _LAGS = 4  # a gait of four steps a cycle shows only at the second
 # A wrap is 1 to 1.6 times the steps beside it, and a noisy switch 3 times or more.
 _WRAP = 2.25
-_RATE_SAMPLE = 4096
-_RATES_PER_EPISODE = 50
-_FEWEST_STEPS = 32
+_RATE_SAMPLE = 4096  # steps, to bound the time
+_RATES_PER_EPISODE = 50  # a rate is taken over a fiftieth of an episode
+_FEWEST_STEPS = 32  # below this, chance alone gives correlations of one half
 _MOST_FOR_RATES = 1024  # dimensions, as every pair of them is tried
-_STEP_SIZES = 12
+_STEP_SIZES = 12  # more than the moves between numbered cells of a grid
 
 
 def are_positions(ids: Episodes) -> bool:

@@ -18,7 +18,7 @@ from temporal_vendi.io.layout.groups import Lazy
 from temporal_vendi.io.request import Request
 
 ZARR_MARKS = (".zgroup", ".zarray", "zarr.json")
-_DEEPEST = 64
+_DEEPEST = 64  # groups within groups
 _HDF5_CACHE = 2**21  # bytes
 
 

@@ -21,7 +21,7 @@ from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import SAMPLE, Table
 from temporal_vendi.io.text import encoding_of, open_text
 
-_TITLE_LINES = 50
+_TITLE_LINES = 50  # within which the header must come
 _BLOCK = 2**20  # characters
 _MEASURES = (*STATE_ROLES, Role.NEXT, Role.STEP, Role.CLOCK)
 

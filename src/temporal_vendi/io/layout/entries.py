@@ -16,7 +16,7 @@ from temporal_vendi.io.request import Request, option
 Arrays = Mapping[str, Any]  # each has a shape and a dtype, and is read by slicing its first axis
 
 _SMALLEST_CAMERA = 16 * 16  # a smaller picture may be a symbolic view, as MiniGrid's 7 x 7 is
-_SMALLEST_GREY_SIDE = 32
+_SMALLEST_GREY_SIDE = 32  # a smaller matrix of floats is taken as a state
 _BLOCK = 2**21  # values that are read at a time
 _NOT_STATE = (Role.GOAL, Role.MASK, Role.CLOCK, Role.STEP, Role.ACTION, Role.REWARD)
 _MAY_BE_STATE = (*STATE_ROLES, Role.CAMERA, Role.EPISODE, Role.AGENT)

@@ -31,7 +31,7 @@ _NAMES = {
 _LABELS = Role.LABEL, Role.RUN, Role.AGENT, Role.GOAL, Role.UNKNOWN
 _PLACE = re.compile(rf"^({'|'.join(STATE_KEYS)}|infos?|meta(data)?)[/.]")
 WIDEST_LABEL = 16  # numbers
-_WIDEST_ACTION = 4096
+_WIDEST_ACTION = 4096  # numbers; a wider array is not loaded
 
 
 def kinds_of(names: Iterable[str], roles: Mapping[str, Role] | None = None) -> dict[str, str]:

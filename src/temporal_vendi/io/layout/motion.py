@@ -2,10 +2,11 @@
 
 import numpy as np
 
+# Rules of thumb. docs/files.md says what the checks that use them can miss.
 JUMP = 8.0  # in usual steps: surely not a step
 BREAK = 2.5  # enough where something else marks the place too
 _SAMPLE = 2**17  # values
-_MOST_TRACKS = 64
+_MOST_TRACKS = 64  # that are searched for
 _FEWEST_JOINTS = 5
 _LAGS = (2, 4, 8)
 

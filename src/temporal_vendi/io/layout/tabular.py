@@ -14,7 +14,7 @@ from temporal_vendi.io.names import Role
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Table
 
-_ROWS = 2048
+_ROWS = 2048  # at a time
 _FEWEST_STEPS = 8  # a shorter list of lists may be a stack of frames
 
 

@@ -16,7 +16,7 @@ from temporal_vendi.population.learners.sb3 import Sb3Learner
 from temporal_vendi.population.options import PPO
 from temporal_vendi.population.spaces import Spaces
 
-_LEAST_CONTRIBUTION = 1e-3
+_LEAST_CONTRIBUTION = 1e-3  # keeps the logarithm finite
 _LEAST_SPREAD = 0.05  # below this, the episodes are as good as equal, and the term fades out
 
 

@@ -12,8 +12,8 @@ from temporal_vendi.population.learners.base import Guidance, Learner
 from temporal_vendi.population.spaces import Spaces
 
 Latest = Sequence[Sequence[Episode]]  # for each learner, the episodes that it has just played
-_BUFFERED = 64
-_RECENT = 16
+_BUFFERED = 64  # episodes of each learner; our choice, as DDM's appendix gives none
+_RECENT = 16  # of those, from which its representative is drawn
 
 
 class Team:

@@ -8,8 +8,8 @@ import torch
 from temporal_vendi.population.learners.base import Guidance
 from temporal_vendi.population.signals.base import Latest, Team
 
-JITTER = 1e-3
-PROBES = 20
+JITTER = 1e-3  # on the diagonal, so that equal embeddings leave a gradient
+PROBES = 20  # random states, as in DDM's appendix
 Kernel = Callable[[torch.Tensor], torch.Tensor]  # from (M, k) embeddings to (M, M)
 
 
