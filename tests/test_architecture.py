@@ -11,6 +11,8 @@ from collections import Counter
 
 from support import ROOT
 
+import temporal_vendi as tv
+
 SOURCE = ROOT / "src"
 PUBLIC = [
     "temporal_vendi",
@@ -177,6 +179,8 @@ def test_public_names_explain_every_argument():
     for name, value in documented():
         text = inspect.getdoc(value) or ""
         arguments = {key for key in inspect.signature(value).parameters if key[0] != "_"} - {"self"}
+        if re.search("arguments.* are those of `score`", text):
+            arguments -= set(inspect.signature(tv.score).parameters)
         unexplained = [key for key in arguments if not re.search(rf"^ +\**{key}:", text, re.M)]
         if unexplained or not text:
             missing.append((name, unexplained))

@@ -11,7 +11,7 @@ import pytest
 import zarr
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
-from support import ROOT, assert_episodes, bend, table_of
+from support import ROOT, assert_episodes, bend, routes, table_of
 
 import temporal_vendi as tv
 
@@ -313,3 +313,11 @@ def test_input_past_a_limit_is_refused_from_its_header(tmp_path, shapes):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50e6
+
+
+def test_a_table_and_named_arrays_choose_the_same_state():
+    episodes = routes(2, 4, 10)
+    steps = table_of(episodes).assign(reward=0.5, goal_x=1.0)
+    arrays = {name: steps[name].to_numpy() for name in steps}
+    assert_episodes(tv.load(steps), episodes)
+    assert_episodes(tv.load(arrays | {"image": np.zeros((40, 32, 32, 3), np.uint8)}), episodes)

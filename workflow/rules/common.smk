@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tvs_experiments.config.overrides import as_yaml, requested_overrides
 from tvs_experiments.config.overrides import expand as expand_sweep
-from tvs_experiments.pipeline.environment import job_environment
 from tvs_experiments.pipeline.command import one_line_errors
+from tvs_experiments.pipeline.environment import job_environment
 from tvs_experiments.planning.cache import Cache, growing
 from tvs_experiments.planning.targets import Plan
 

@@ -110,24 +110,14 @@ def compare(
 ) -> Comparison:
     """Score several sets under one distance and one sigma, and test each pair of them.
 
+    The arguments that are not listed are those of `score`.
+
     Args:
         sets: The sets of episodes, by name or in a list. Each needs four episodes or more.
         distance: As in `score`. A named one is fitted on all the sets.
         sigma: As in `score`. It is calibrated on all the sets.
-        band: As in `score`.
-        q: As in `score`.
         groups: A label's name, or for each set what `score` takes, by name or in a list.
         weights: Likewise.
-        successes_only: As in `score`.
-        min_return: As in `score`.
-        include: As in `score`.
-        encoder: As in `score`.
-        timing: As in `score`.
-        method: As in `score`.
-        seed: As in `score`.
-        device: As in `score`.
-        threads: As in `score`.
-        progress: As in `score`.
 
     Returns:
         Each set's result, and a test for each pair.

@@ -179,25 +179,15 @@ def compare_methods(
 ) -> MethodComparison:
     """Score each training seed of each method on one scale, and test the methods across seeds.
 
+    The arguments that are not listed are those of `score`.
+
     Args:
         methods: By name, a set of episodes for each seed, in a list or a dict. Each method needs
             three seeds or more.
         distance: As in `score`. A named one is fitted on all the sets.
         sigma: As in `score`. It is calibrated on all the sets.
-        band: As in `score`.
-        q: As in `score`.
         groups: A label's name, or by method and seed what `score` takes.
         weights: Likewise.
-        successes_only: As in `score`.
-        min_return: As in `score`.
-        include: As in `score`.
-        encoder: As in `score`.
-        timing: As in `score`.
-        method: As in `score`.
-        seed: As in `score`.
-        device: As in `score`.
-        threads: As in `score`.
-        progress: As in `score`.
 
     Returns:
         Each method's mean and interval, and a test for each pair.

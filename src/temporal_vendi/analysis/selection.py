@@ -44,20 +44,13 @@ def select(
 
     They are picked one by one, and then swapped while that helps, so the best set is not certain.
 
+    The arguments that are not listed are those of `score`.
+
     Args:
         trajectories: The episodes to pick from.
         n: How many to pick.
-        distance: As in `score`.
-        sigma: As in `score`.
-        band: As in `score`.
         quality: A number of at least 0 for each episode, or "return", "success" or a label's
             name. The score is then multiplied by the mean quality, and 0 rules an episode out.
-        successes_only: As in `score`.
-        min_return: As in `score`.
-        include: As in `score`.
-        encoder: As in `score`.
-        timing: As in `score`.
-        seed: As in `score`.
         **runtime: `device`, `threads` and `progress`, as in `score`.
 
     Returns:

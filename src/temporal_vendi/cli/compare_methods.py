@@ -6,6 +6,7 @@ from pathlib import Path
 
 from temporal_vendi.analysis.seeds import compare_methods
 from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.core.names import naming
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.paths import expanded
 from temporal_vendi.reporting import text as summary
@@ -46,10 +47,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _seeds(patterns: list[str], arguments: Namespace) -> dict[str, Rollouts]:
-    try:
+    with naming(", ".join(patterns)):
         paths = [str(path) for pattern in patterns for path in expanded(Path(pattern))]
-    except ValueError as error:
-        raise ValueError(f"{', '.join(patterns)}: {error}") from error
     if len(set(map(Path.resolve, map(Path, paths)))) < len(paths):
         raise ValueError(f"a file is named twice in {', '.join(patterns)}, and is only one seed")
     if arguments.seed_label:

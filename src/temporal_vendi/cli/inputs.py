@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.cli.options import chosen
-from temporal_vendi.core.names import listed
+from temporal_vendi.core.names import listed, naming
 from temporal_vendi.core.rollouts import Rollouts, filter_mask
 from temporal_vendi.distances.files import load_distance
 from temporal_vendi.distances.resolve import NAMED_DISTANCES, DistanceLike
@@ -66,10 +66,8 @@ def wanted(episodes: Rollouts, arguments: Namespace) -> np.ndarray | None:
 def weights(sets: dict[Any, Rollouts], arguments: Namespace) -> dict[Any, np.ndarray | None]:
     found = {}
     for name, episodes in sets.items():
-        try:
+        with naming(name):
             found[name] = wanted(episodes, arguments)
-        except ValueError as error:
-            raise ValueError(f"{name}: {error}") from error
     return found
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from temporal_vendi.core.names import is_a
+
 # By name, so that the single and the vector versions are both found without importing either.
 SCALES_OBSERVATIONS = {"NormalizeObservation", "VecNormalize"}
 _FOR_OBSERVATIONS = SCALES_OBSERVATIONS | {
@@ -35,13 +37,9 @@ def _all_layers(env: Any) -> list[Any]:
     ]
 
 
-def is_one_of(layer: Any, names: set[str]) -> bool:
-    return any(kind.__name__ in names for kind in type(layer).__mro__)
-
-
 def scalers(env: Any) -> list[Any]:
     """Every wrapper in this process that normalises observations, outermost first."""
-    found = [layer for layer in _all_layers(env) if is_one_of(layer, SCALES_OBSERVATIONS)]
+    found = [layer for layer in _all_layers(env) if is_a(layer, *SCALES_OBSERVATIONS)]
     return [layer for layer in found if vars(layer).get("norm_obs", True)]
 
 
@@ -138,7 +136,7 @@ def _observation_tap(env: Any, stack: ExitStack) -> Tap | None:
 
 def _tap(env: Any, names: set[str], stack: ExitStack) -> Tap | None:
     chain = layers(env)
-    found = [k for k, layer in enumerate(chain[:-1]) if is_one_of(layer, names)]
+    found = [k for k, layer in enumerate(chain[:-1]) if is_a(layer, *names)]
     return Tap(chain[found[-1] + 1], stack) if found else None
 
 
@@ -164,7 +162,7 @@ def _refuse_hidden(env: Any) -> None:
 def _hold_statistics(env: Any, stack: ExitStack) -> None:
     """Statistics that drifted would make one policy act as many."""
     for layer in _all_layers(env):
-        if not is_one_of(layer, SCALES_OBSERVATIONS | _FOR_REWARDS):
+        if not is_a(layer, *SCALES_OBSERVATIONS | _FOR_REWARDS):
             continue
         name = "training" if hasattr(layer, "venv") else "update_running_mean"
         if name != "training" and layer in scalers(env) and is_unfitted(layer):

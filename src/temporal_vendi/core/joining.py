@@ -7,6 +7,7 @@ import numpy as np
 
 from temporal_vendi.core.checks import check_choice
 from temporal_vendi.core.episodes import Trajectories
+from temporal_vendi.core.names import naming
 from temporal_vendi.core.rollouts import Rollouts, fact, with_states
 
 _MOST_CHOICES = 256  # whole numbers with more values measure something
@@ -32,7 +33,7 @@ def joined(
 
 def _by_state(name: str, episodes: Trajectories, kind: str) -> list[np.ndarray]:
     """A value for each state. The final state, in which nothing is done, repeats the last one."""
-    try:
+    with naming(name):
         steps = [np.asarray(values) for values in fact(episodes, kind)]
         for number, (episode, values) in enumerate(zip(episodes, steps, strict=True)):
             if not len(values) or abs(len(episode) - len(values)) > 1:
@@ -40,8 +41,6 @@ def _by_state(name: str, episodes: Trajectories, kind: str) -> list[np.ndarray]:
                     f"episode {number} has {len(episode)} states and {len(values)} {kind}"
                 )
             steps[number] = values[np.minimum(np.arange(len(episode)), len(values) - 1)]
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}" if name else str(error)) from error
     return steps
 
 

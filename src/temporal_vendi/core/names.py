@@ -1,7 +1,8 @@
-"""Names of columns and labels, as they are compared and as messages list them."""
+"""Names of columns, labels and classes, as they are compared and as messages list them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 STATE_KEYS = ("observations", "observation", "obs", "states", "state")
 
@@ -15,6 +16,22 @@ def listed(items: Sequence[object], most: int = 20) -> str:
     """The first items, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(str(item) or "''" for item in items[:most]) + more
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """An error inside then begins with the name of its set or file, if that has one."""
+    try:
+        yield
+    except ValueError as error:
+        if name:
+            raise ValueError(f"{name}: {error}") from error
+        raise
+
+
+def is_a(value: object, *classes: str) -> bool:
+    """By the names of classes, so that their libraries need not be imported."""
+    return any(kind.__name__ in classes for kind in type(value).__mro__)
 
 
 def name_of(function: object) -> str:

@@ -12,7 +12,7 @@ class EuclideanDistance(Distance):
     symmetric = True
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.sqrt(squares := _squares(a, b), out=squares)
+        return np.sqrt(squares := squared_gaps(a, b), out=squares)
 
     def warnings(self, episodes: Episodes) -> list[str]:
         if episodes.states.ndim > 1:
@@ -27,10 +27,10 @@ class SquaredDistance(Distance):
     symmetric = True
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return _squares(a, b)
+        return squared_gaps(a, b)
 
 
-def _squares(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def squared_gaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     from scipy.spatial.distance import cdist
 
     a, b = (states.reshape(len(states), -1).astype(np.float64) for states in (a, b))

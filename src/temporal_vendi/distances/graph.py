@@ -116,7 +116,9 @@ class GraphDistance(TableDistance):
 
 
 def fixed_dimension_warnings(episodes: Episodes) -> list[str]:
-    if episodes.states.ndim == 1 or not len(fixed := _fixed_within_episodes(episodes)):
+    low, high = episodes.bounds()
+    fixed = np.flatnonzero((low == high).all(axis=0) & (np.ptp(low, axis=0) > 0))
+    if episodes.states.ndim == 1 or not len(fixed):
         return []
     return [
         f"state dimensions {fixed.tolist()} differ between episodes but never change "
@@ -131,15 +133,6 @@ def _gaps(graph: TransitionGraph, episodes: Episodes) -> np.ndarray:
     states = states.reshape(len(states), -1)
     offsets = states - graph.nodes[nearest(states, graph.nodes, graph.scale)]
     return np.linalg.norm(offsets / graph.scale, axis=1)
-
-
-def _fixed_within_episodes(episodes: Episodes) -> np.ndarray:
-    moves = np.zeros(episodes.states.shape[1], bool)
-    for episode in episodes:
-        moves |= (episode != episode[0]).any(axis=0)
-        if moves.all():
-            break
-    return np.flatnonzero(~moves & (np.ptp(episodes.states[episodes.offsets[:-1]], axis=0) > 0))
 
 
 def extended(distance: GraphDistance, episodes: Episodes) -> GraphDistance:

@@ -9,11 +9,10 @@ import numpy as np
 
 from temporal_vendi.core.checks import check_choice, check_integer
 from temporal_vendi.core.episodes import Trajectories
-from temporal_vendi.core.extras import MissingExtraError
-from temporal_vendi.core.names import listed
+from temporal_vendi.core.names import is_a, listed
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.layout.review import finished
-from temporal_vendi.io.request import Request, cause_of
+from temporal_vendi.io.request import Request, reading
 
 Names = str | Sequence[str] | None
 
@@ -71,15 +70,15 @@ def load(
         decimal,
         shrink_frames,
     )
+    # Imported late, so that scoring arrays does not wait for Arrow.
+    from temporal_vendi.io.formats.objects import read_object
+    from temporal_vendi.io.sources import read_paths
+
     paths = _paths(path)
-    try:
-        with np.errstate(invalid="ignore", over="ignore"):  # `as_episodes` names such values
-            return finished(_read(path, paths, request), request)
-    except (MissingExtraError, MemoryError):
-        raise
-    except Exception as error:  # each format's library has its own errors for a damaged file
-        name = listed(list(map(str, paths)), 2) if paths else f"this {type(path).__name__}"
-        raise ValueError(f"{name}: {cause_of(error)}") from error
+    name = listed(paths, 2) or f"this {type(path).__name__}"
+    with reading(name), np.errstate(invalid="ignore", over="ignore"):  # `as_episodes` names those
+        read = read_paths(paths, request) if paths else read_object(path, request)
+        return finished(read, request)
 
 
 def _names(value: Names) -> list[str]:
@@ -91,15 +90,6 @@ def _paths(source: Any) -> list[Path]:
     return list(map(Path, given)) if all(isinstance(p, str | os.PathLike) for p in given) else []
 
 
-def _read(source: Any, paths: list[Path], request: Request) -> Rollouts:
-    # Imported late, so that scoring arrays does not wait for Arrow.
-    from temporal_vendi.io.formats.objects import read_object
-    from temporal_vendi.io.sources import read_paths
-
-    return read_paths(paths, request) if paths else read_object(source, request)
-
-
 def as_trajectories(given: Trajectories) -> Trajectories:
     """Episodes as they are, or else those of another library's table, data set or buffer."""
-    kinds = {kind.__name__ for kind in type(given).__mro__}
-    return load(given) if kinds & {"DataFrame", "MinariDataset", "BaseBuffer"} else given
+    return load(given) if is_a(given, "DataFrame", "MinariDataset", "BaseBuffer") else given

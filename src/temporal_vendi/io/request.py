@@ -1,11 +1,13 @@
 """What a user asked a reader for, and what the reader has to say in return."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from temporal_vendi.core.extras import MissingExtraError
 from temporal_vendi.core.names import STATE_KEYS, listed, plain
 from temporal_vendi.core.rollouts import Rollouts
 
@@ -71,6 +73,17 @@ class Request:
 def option(flag: str, values: Iterable[object]) -> str:
     """An option as it can be pasted into a shell."""
     return f"--{flag} {shlex.quote(','.join(map(str, values)))}"
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Each format's library has its own errors for a damaged file. They become one, by its name."""
+    try:
+        yield
+    except (MissingExtraError, MemoryError):
+        raise
+    except Exception as error:
+        raise ValueError(f"{name}: {cause_of(error)}") from error
 
 
 def cause_of(error: Exception) -> str:

@@ -7,9 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-from temporal_vendi.core.extras import MissingExtraError
 from temporal_vendi.core.matching import in_order
 from temporal_vendi.core.names import listed
 from temporal_vendi.core.rollouts import Rollouts, concatenated
@@ -20,11 +18,10 @@ from temporal_vendi.io.formats.json_records import Records
 from temporal_vendi.io.layout.tabular import from_table
 from temporal_vendi.io.names import Role, natural_key, role
 from temporal_vendi.io.paths import expanded
-from temporal_vendi.io.request import Request, cause_of
+from temporal_vendi.io.request import Request, reading
 from temporal_vendi.io.table import Joined, Table
 from temporal_vendi.io.text import COMPRESSED
 
-Read = TypeVar("Read")
 Opener = Callable[[Path, Request], Table]
 
 _TEXT: dict[str, Opener] = {
@@ -151,22 +148,14 @@ def _read_files(files: dict[str, Path], request: Request) -> Rollouts:
     request.whole = True
 
     if kinds[0] in _TABLES:
-        tables = {
-            name: _named(name, _TABLES[kinds[0]], file, request) for name, file in files.items()
-        }
+        tables = {}
+        for name, file in files.items():
+            with reading(name):
+                tables[name] = _TABLES[kinds[0]](file, request)
         return from_table(Joined(tables, request), request)
-    first, *rest = files
-    parts = [_named(first, _read_file, files[first], request)]
-    for name in rest:
-        part = _named(name, _read_file, files[name], replace(request, reasons=[]))
-        parts.append(in_order(part, parts[0].columns, name, first))
+    parts: list[Rollouts] = []
+    for name, file in files.items():
+        with reading(name):  # only the first gives its reasons
+            part = _read_file(file, replace(request, reasons=[]) if parts else request)
+        parts.append(in_order(part, parts[0].columns, name, next(iter(files))) if parts else part)
     return concatenated(parts)
-
-
-def _named(name: str, read: Callable[[Path, Request], Read], file: Path, request: Request) -> Read:
-    try:
-        return read(file, request)
-    except (MissingExtraError, MemoryError):
-        raise
-    except Exception as error:
-        raise ValueError(f"{name}: {cause_of(error)}") from error

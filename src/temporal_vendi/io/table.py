@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from temporal_vendi.core.episodes import distinct_states
-from temporal_vendi.core.names import listed, plain
+from temporal_vendi.core.names import listed, naming, plain
 from temporal_vendi.io import cells
 from temporal_vendi.io.names import natural_key
 from temporal_vendi.io.request import Request
@@ -210,10 +210,8 @@ class Joined(Table):
     def read(self, names: Sequence[str]) -> pa.Table:
         parts = []
         for file, table in self._tables.items():
-            try:
+            with naming(file):
                 part = table.read([table.named(name) for name in names])
-            except ValueError as error:
-                raise ValueError(f"{file}: {error}") from error
             parts.append(part.rename_columns(list(names)))
         self.files = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         return pa.concat_tables(parts, promote_options="permissive")

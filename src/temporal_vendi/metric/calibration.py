@@ -96,12 +96,11 @@ def calibrate(
     walks = in_order(walks, columns, "the walks", "the set of episodes")
     walked = None if walks is None else as_episodes(walks, embeds_frames(distance))
     fitted = resolve_distance(distance, episodes, seed, Runtime(device, None, progress))
-    if walked is not None and isinstance(fitted, AutoDistance):
-        fitted = covering(fitted, walked)
-    if walked is not None and isinstance(distance, str) and not covers(fitted, walked):
-        fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
-    if isinstance(fitted, StringDistance) and walked is not None:
-        fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
+    if walked is not None:
+        fitted = covering(fitted, walked) if isinstance(fitted, AutoDistance) else fitted
+        lacks_states = isinstance(distance, str) and not covers(fitted, walked)
+        if lacks_states or isinstance(fitted, StringDistance):
+            fitted = resolve_distance(distance, pooled([episodes, walked]), seed)
     if isinstance(distance, str):
         fitted_on(fitted, trajectories)
     return replace(measure(episodes, fitted, walked, seed), distance=fitted)

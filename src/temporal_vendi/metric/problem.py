@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.core.episodes import Episodes, pooled
+from temporal_vendi.core.names import naming
 from temporal_vendi.core.rollouts import members
 from temporal_vendi.distances.base import Distance, encode_episodes
 from temporal_vendi.distances.default.distance import (
@@ -23,7 +24,7 @@ from temporal_vendi.gak.engine import Gak
 from temporal_vendi.gak.matrices import Similarities
 from temporal_vendi.metric.calibration import measure
 from temporal_vendi.metric.options import Options
-from temporal_vendi.metric.sets import EpisodeSet, naming
+from temporal_vendi.metric.sets import EpisodeSet
 from temporal_vendi.metric.timing import at_even_pace
 
 

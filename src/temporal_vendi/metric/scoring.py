@@ -96,16 +96,7 @@ def find_modes(
 ) -> list[Mode]:
     """Find the groups of episodes that are clearly apart, without scoring them.
 
-    Args:
-        trajectories: As in `score`.
-        distance: As in `score`.
-        groups: As in `score`.
-        weights: As in `score`.
-        successes_only: As in `score`.
-        min_return: As in `score`.
-        include: As in `score`.
-        encoder: As in `score`.
-        seed: As in `score`.
+    The arguments are those of `score`.
 
     Returns:
         The modes that `score` gives too, largest first.
@@ -135,16 +126,10 @@ def log_gak(
 ) -> np.ndarray:
     """Compute the global alignment kernel between episodes, before it is normalised.
 
+    The arguments that are not listed are those of `score`.
+
     Args:
         trajectories: N episodes.
-        distance: As in `score`.
-        sigma: As in `score`.
-        band: As in `score`.
-        timing: As in `score`.
-        seed: As in `score`.
-        device: As in `score`.
-        threads: As in `score`.
-        progress: As in `score`.
 
     Returns:
         (N, N) logarithms of the kernel, which are -inf where a pair has no alignment.

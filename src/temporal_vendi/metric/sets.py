@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +12,7 @@ from temporal_vendi.core.checks import finite_or_none
 from temporal_vendi.core.episodes import Episodes, Trajectories, as_episodes, listed_episodes
 from temporal_vendi.core.joining import joined
 from temporal_vendi.core.matching import matched
-from temporal_vendi.core.names import listed
+from temporal_vendi.core.names import listed, naming
 from temporal_vendi.core.rollouts import (
     Rollouts,
     fact,
@@ -69,17 +68,6 @@ class EpisodeSet:
         episodes = replace(self.episodes, numbers=self.numbers).take(rows)
         groups = self.groups and [self.groups[k] for k in rows]
         return replace(self, episodes=episodes, weights=self.weights[rows], groups=groups)
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """An error then names its set, if that has a name."""
-    try:
-        yield
-    except ValueError as error:
-        if name:
-            raise ValueError(f"{name}: {error}") from error
-        raise
 
 
 def episode_sets(

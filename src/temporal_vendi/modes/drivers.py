@@ -8,6 +8,7 @@ import numpy as np
 
 from temporal_vendi.core.names import plain
 from temporal_vendi.core.rollouts import members
+from temporal_vendi.distances.euclidean import squared_gaps
 
 _TASK = re.compile(
     r"(.*_)?(goals?|targets?|task|layout|level|maze|map|start|reset|instruction|mission)(_.*)?"
@@ -29,7 +30,7 @@ def driver_warnings(
     if len(features) < _FEWEST:
         return []
     picks = np.random.default_rng(0).permutation(len(features))[:_MOST]
-    gaps = _squared_gaps(features[picks])
+    gaps = squared_gaps(features[picks], features[picks])
     if not (usual := gaps.sum() / (gaps.size - len(gaps))):
         return []
 
@@ -52,7 +53,7 @@ def driver_warnings(
                 f'the same: for the agent\'s own diversity, set groups to "{name}"'
             ]
     if starts is not None:
-        start_gaps = _squared_gaps(starts[picks])
+        start_gaps = squared_gaps(starts[picks], starts[picks])
         spread = start_gaps.mean() / usual
         if spread >= _WIDE_SPREAD or (
             spread >= _SOME_SPREAD and explained(start_gaps) >= _EXPLAINED
@@ -64,17 +65,11 @@ def driver_warnings(
     return []
 
 
-def _squared_gaps(points: np.ndarray) -> np.ndarray:
-    from scipy.spatial.distance import pdist, squareform
-
-    return squareform(pdist(points, "sqeuclidean"))
-
-
 def _label_gaps(values: list[Any], may_be_place: bool) -> np.ndarray:
     if may_be_place and len(set(map(np.shape, values))) == 1:
         places = np.array(values).reshape(len(values), -1)
         if places.dtype.kind in "iuf" and np.isfinite(places).all():
-            return _squared_gaps(places)
+            return squared_gaps(places, places)
     gaps = np.ones((len(values), len(values)))
     for rows in members(values).values():
         gaps[np.ix_(rows, rows)] = 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.default.windows import TICKS, Clock, Windows
-from temporal_vendi.distances.euclidean import SquaredDistance
+from temporal_vendi.distances.euclidean import squared_gaps
 
 _PATH_TICKS, _PATH_WIDTH = 32, 0.01  # finer than the score's, for a short detour or a last turn
 _PATH_GAIN = 2  # chosen on the development sets of docs/counting.md
@@ -49,8 +49,5 @@ def of_points(episodes: Episodes, scale: Windows) -> Views:
     # Where a gait starts is only its phase.
     starts = episodes.heads().states * (1 - cycling[:, None]) / np.sqrt(scale.variance)
     return Views(
-        features,
-        lambda sample: [SquaredDistance().between(view[sample], view[sample]) for view in views],
-        cycling,
-        starts,
+        features, lambda rows: [squared_gaps(v[rows], v[rows]) for v in views], cycling, starts
     )

@@ -57,22 +57,11 @@ def of_sets(
     else:
         maps = zip(results, modes.shared_map(results), strict=True)
         add("A map of the episodes", [partial(modes.draw_map, r, *placed) for r, placed in maps])
-    exact = [result.pooled.method == "exact" for result in results]  # the others keep no matrix
-    add(
-        "The similarity matrix, ordered by mode",
-        [
-            partial(plots.similarity, r) if has_matrix else None
-            for r, has_matrix in zip(results, exact, strict=True)
-        ],
-        shared=False,
-    )
-    add(
-        "The score against the number of episodes",
-        [
-            partial(plots.convergence, r) if has_matrix and not r.groups else None
-            for r, has_matrix in zip(results, exact, strict=True)
-        ],
-    )
+    exact = [r if r.pooled.method == "exact" else None for r in results]  # others keep no matrix
+    matrices = [partial(plots.similarity, r) if r else None for r in exact]
+    add("The similarity matrix, ordered by mode", matrices, shared=False)
+    curves = [partial(plots.convergence, r) if r and not r.groups else None for r in exact]
+    add("The score against the number of episodes", curves)
     has_frames = [bool(given and frames.is_frame(np.shape(given[0][0]))) for given in sets]
     if has_states and (width > 2 or (has_gaits and scored.states.ndim > 1)) and not any(has_frames):
         dims = modes.separating_dimensions(results)

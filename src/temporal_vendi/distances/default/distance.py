@@ -22,7 +22,7 @@ from temporal_vendi.distances.default.chart import LEAST_VARIANCE, Chart
 from temporal_vendi.distances.default.dimensions import SAMPLE, are_positions, signal_shares
 from temporal_vendi.distances.default.outliers import diverged, without_far
 from temporal_vendi.distances.default.windows import TICKS, Windows
-from temporal_vendi.distances.euclidean import SquaredDistance
+from temporal_vendi.distances.euclidean import SquaredDistance, squared_gaps
 from temporal_vendi.distances.graph import GraphDistance, extended, fixed_dimension_warnings
 from temporal_vendi.distances.transitions import is_discrete
 
@@ -101,10 +101,10 @@ class AutoDistance(Distance):
 
     def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         if isinstance(self.ground, Chart):
-            return SquaredDistance().between(a, b) / self.windows.variance
-        return (
-            OTHER_STRING * (a[:, None] != b) if self.ground is None else self.ground.between(a, b)
-        )
+            return squared_gaps(a, b) / self.windows.variance
+        if self.ground is None:
+            return OTHER_STRING * (a[:, None] != b)
+        return self.ground.between(a, b)
 
     def warnings(self, episodes: Episodes) -> list[str]:
         if not isinstance(self.ground, Chart):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.core.names import STATE_KEYS
+from temporal_vendi.core.names import STATE_KEYS, is_a
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.formats.arrow import Frame
 from temporal_vendi.io.formats.minari import read_minari
@@ -20,10 +20,6 @@ from temporal_vendi.io.table import Joined
 
 _BUFFER = "observations", "next_observations", "dones", "timeouts", "episode_starts", "pos", "full"
 _FACTS = "actions", "acts", "rewards", "rews"
-
-
-def is_a(value: object, name: str) -> bool:
-    return any(kind.__name__ == name for kind in type(value).__mro__)
 
 
 def read_object(source: Any, request: Request) -> Rollouts:
@@ -65,12 +61,10 @@ def _arrays(values: Mapping[Any, Any]) -> Arrays:
     flat = flatten(values)
 
     def opened(name: str) -> Any:
+        if isinstance(getattr(flat[name], "dtype", None), np.dtype):
+            return flat[name]
         try:
-            return (
-                flat[name]
-                if isinstance(getattr(flat[name], "dtype", None), np.dtype)
-                else np.asarray(flat[name])
-            )
+            return np.asarray(flat[name])
         except ValueError:  # ragged, which matters only if it is the state
             return None
 

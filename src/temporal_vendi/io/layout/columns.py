@@ -1,6 +1,7 @@
 """What a table adds to the rule for the state: the roles of its columns, and their values."""
 
 import re
+from functools import partial
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def candidates(
 def _usable(table: Table, roles: dict[str, Role], names: list[str], request: Request) -> list[str]:
     """A column that is named as state is kept if it is unreadable, so that its cell is named."""
     kinds = {name: table.kind(name) for name in names}
-    if kinds.get(_LEROBOT) in _NUMBERS:
+    if _LEROBOT in names and {*_NUMBERS} & {*kinds.values()}:
         request.left_out([n for n in names if n != _LEROBOT], f"LeRobot's state is {_LEROBOT}")
         return [_LEROBOT]
     blank = [name for name in names if kinds[name] == "empty" and roles[name] is Role.UNKNOWN]
@@ -120,14 +121,10 @@ def settled(
         raise no_states(table)
     if not any(role(name) is Role.OBSERVED for name in names):
         request.reasons.append(f"no column but {listed(names)} can be the state")
-    return without_repeated_goal(table, names, request)
+    return state.without_repeated_goal(names, partial(head, table), request)
 
 
-def without_repeated_goal(table: Table, names: list[str], request: Request) -> list[str]:
-    return state.without_repeated_goal(names, lambda name: _head(table, name), request)
-
-
-def _head(table: Table, name: str) -> np.ndarray:
+def head(table: Table, name: str) -> np.ndarray:
     if table.kind(name) != "list":
         return table.numbers(name)
     values, counts, lengths = table.lists(name)

@@ -40,7 +40,15 @@ def state_entries(arrays: Arrays, request: Request) -> list[str]:
         chosen = [_usable(arrays, _keyed(arrays, key), request) for key in request.key]
         request.reasons.append("the state was chosen with --key")
         return [name for names in chosen for name in names]
-    found = state.by_role(_roles(arrays), lambda names: _usable(arrays, names, request), request)
+    roles = _roles(arrays)
+
+    def usable(names: list[str]) -> list[str]:
+        names = _usable(arrays, names, request)
+        batches = [n for n in names if roles[n] is not Role.OBSERVED and len(arrays[n].shape) > 2]
+        # Beside a batch of episodes there may be a number for each.
+        return [n for n in names if not batches or arrays[n].shape != arrays[batches[0]].shape[:1]]
+
+    found = state.by_role(roles, usable, request)
     likely = found.sure + found.unknown
     if not likely:
         raise ValueError(
@@ -63,11 +71,6 @@ def _roles(arrays: Arrays) -> dict[str, Role]:
         return dict.fromkeys(observed, Role.OBSERVED) | (shown if shown != inner else {})
     names = [name for name in arrays if len(arrays) == 1 or _may_be_state(name)]
     roles = {name: role(name) for name in sorted(names, key=natural_key)}
-    if Role.OBSERVED not in roles.values() and len(roles) > 1:
-        shapes = {name: tuple(getattr(arrays[name], "shape", None) or ()) for name in roles}
-        counts = [shape[:1] for shape in shapes.values() if len(shape) > 2][:1]
-        # Beside a batch of episodes there may be a number for each.
-        roles = {name: kind for name, kind in roles.items() if shapes[name] not in counts}
     return {name: kind if kind in STATE_ROLES else Role.UNKNOWN for name, kind in roles.items()}
 
 

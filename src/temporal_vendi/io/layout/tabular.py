@@ -7,6 +7,7 @@ from temporal_vendi.core.names import listed, plain
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.layout import columns
 from temporal_vendi.io.layout.motion import advances
+from temporal_vendi.io.layout.state import Candidates, without_repeated_goal
 from temporal_vendi.io.layout.steps import Layout
 from temporal_vendi.io.layout.strings import from_strings, string_columns
 from temporal_vendi.io.layout.table_facts import fact_columns, with_table_facts
@@ -68,9 +69,7 @@ def _label(table: Table, names: list[str], layout: Layout) -> str:
     return f"columns {listed(names, 64)}" + (f" (not {listed(unused)})" if unused else "")
 
 
-def _record_columns(
-    table: Table, layout: Layout, found: columns.Candidates, request: Request
-) -> list[str]:
+def _record_columns(table: Table, layout: Layout, found: Candidates, request: Request) -> list[str]:
     """The state's columns if each row holds a whole episode, and otherwise none."""
     sure, unknown = (
         [n for n in part if table.kind(n) == "list"] for part in (found.sure, found.unknown)
@@ -116,11 +115,8 @@ def _is_plural(name: str) -> bool:
 def _from_records(table: Table, names: list[str], request: Request) -> Rollouts:
     limits.check_episode_count(len(table))
     request.reasons.append("each record is an episode")
-    names = (
-        names
-        if request.columns or request.key
-        else columns.without_repeated_goal(table, names, request)
-    )
+    if not (request.columns or request.key):
+        names = without_repeated_goal(names, lambda name: columns.head(table, name), request)
 
     def read(names: list[str]) -> tuple[list[np.ndarray], dict[str, int]]:
         parts, lengths = {}, table.lists(names[0])[2]
