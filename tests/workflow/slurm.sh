@@ -81,8 +81,8 @@ await '[ "$(sinfo --noheader --format %T 2> /dev/null)" = idle ]'
 
 sweep='scale=smoke metric.band=0.1,0.2 approximations.episodes=${point_maze.rollouts}'
 sweep+=' ddm.run=[lake_8x8]' # a TD3 job asks for more memory than this node has
-snakemake all ddm study --snakefile "$root/Snakefile" --directory "$work/cluster" \
-  --profile "$root/workflow/profiles/slurm" --slurm-init-seconds-before-status-checks 3 \
+tvs-pipeline all ddm study --directory "$work/cluster" --profile slurm \
+  --slurm-init-seconds-before-status-checks 3 \
   --seconds-between-status-checks 3 --config hydra="$sweep"
 completed=$(squeue --noheader --states COMPLETED | wc -l)
 echo "SLURM completed $completed jobs."
