@@ -325,3 +325,9 @@ def test_one_rare_character_among_digits_stays_utf8(tmp_path):
     table["goal"] = np.where(table.episode == 0, "\u22121", "1a")
     table.to_csv(tmp_path / "a.csv", index=False)
     assert tv.load(tmp_path / "a.csv").labels["goal"][0] == "\u22121"
+
+
+def test_a_character_cut_by_the_end_of_the_sample_stays_utf8(saved, monkeypatch):
+    path = saved(STEPS.assign(skill=np.where(STEPS.episode == 11, "é", "e")))
+    monkeypatch.setattr("temporal_vendi.io.text._SAMPLE", path.read_bytes().index(b"\xc3") + 1)
+    assert tv.load(path).labels["skill"][11] == "é"

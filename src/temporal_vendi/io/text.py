@@ -29,7 +29,8 @@ def _open_bytes(path: Path) -> IO[bytes]:
 
 def encoding_of(path: Path) -> str:
     with _open_bytes(path) as file:
-        encoding = chardet.detect(file.read(_SAMPLE), include_encodings=_ENCODINGS)["encoding"]
+        start = file.read(2 * _SAMPLE)  # chardet cuts it, and so allows for half a character
+    encoding = chardet.detect(start, max_bytes=_SAMPLE, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise ValueError("it is not a text file: save it as UTF-8")
     return encoding
