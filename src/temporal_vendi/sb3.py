@@ -12,7 +12,7 @@ from temporal_vendi.collecting.taps import copies, hidden_wrappers, layers, scal
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.episodes import as_episodes
 from temporal_vendi.core.extras import require
-from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.core.rollouts import RESET, Rollouts
 from temporal_vendi.distances.graph import GraphDistance, extended
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.metric.result import Result
@@ -78,7 +78,7 @@ class TVSCallback(BaseCallback):
         self.env, self.distance, self.sigma, self.every = env, distance, sigma, every
         self._collecting: dict[str, Any] = {"repeats": repeats, "key": key, "dims": dims}
         self._episodes, self._seed = episodes, seed
-        self._options: dict[str, Any] = {"groups": "reset_seed"} if (repeats or 1) > 1 else {}
+        self._options: dict[str, Any] = {"groups": RESET} if (repeats or 1) > 1 else {}
         self._options |= options
         self.history: list[tuple[int, Result]] = []
 
@@ -142,7 +142,8 @@ class TVSCallback(BaseCallback):
         except ValueError as error:  # such as no success yet, which must not end the training
             warn(f"no TVS at timestep {self.num_timesteps}: {error}", stacklevel=2)
         else:
-            if result.recipe["distance"] != "auto":  # which is fitted anew, with its sigma
+            is_refitted = isinstance(self.distance, str) and self.distance == "auto"
+            if not is_refitted:  # or its sigma is calibrated anew too
                 self.sigma = result.sigma
             self.history.append((self.num_timesteps, result))
             self.logger.record("eval/tvs", result.value)

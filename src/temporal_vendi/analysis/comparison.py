@@ -1,7 +1,7 @@
 """Several sets of episodes under one distance and one sigma."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -85,7 +85,7 @@ class Comparison(Tables):
             return [{"name": str(n), **row} for n, result in named for row in result.rows(table)]
 
         tables = {table: partial(stacked, table) for table in ("sets", "modes", "groups")}
-        return {**tables, "pairs": lambda: list(map(vars, self.pairs))}
+        return {**tables, "pairs": lambda: list(map(asdict, self.pairs))}
 
 
 def compare(

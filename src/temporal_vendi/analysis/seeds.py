@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import combinations, islice
 from typing import Any
@@ -18,6 +18,7 @@ from temporal_vendi.metric.grouped import solve, within_resets
 from temporal_vendi.metric.intervals import holm, student_quantile
 from temporal_vendi.metric.options import Embedding, Options
 from temporal_vendi.metric.problem import on_one_scale
+from temporal_vendi.metric.recipe import json_recipe
 from temporal_vendi.metric.result import Result
 from temporal_vendi.metric.sets import episode_sets
 
@@ -138,12 +139,8 @@ class MethodComparison(Tables):
     def to_dict(self) -> dict[str, Any]:
         """The `methods`, `seeds`, `pairs` and `warnings` as plain values for strict JSON."""
         tables = {name: for_json(self.rows(name)) for name in self._tables()}
-        first = self.methods[0].runs[0].to_dict()
-        return tables | {
-            "sigma": first["sigma"],
-            "recipe": first["recipe"],
-            "warnings": self.warnings,
-        }
+        recipe = json_recipe(self.methods[0].runs[0].recipe)
+        return tables | {"sigma": recipe["sigma"], "recipe": recipe, "warnings": self.warnings}
 
     def _tables(self) -> dict[str, Callable[[], list[Row]]]:
         return {
@@ -153,7 +150,7 @@ class MethodComparison(Tables):
                 for method in self.methods
                 for seed, run in zip(method.seeds, method.runs, strict=True)
             ],
-            "pairs": lambda: list(map(vars, self.pairs)),
+            "pairs": lambda: list(map(asdict, self.pairs)),
         }
 
 

@@ -16,7 +16,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     outputs.check(arguments)
     settings = inputs.scoring_options(arguments)
-    sets = inputs.episode_sets(arguments)
+    sets = inputs.set_for_each_path(arguments)
     outputs.write(
         arguments, compare(sets, weights=inputs.weights(sets, arguments), **settings), sets
     )

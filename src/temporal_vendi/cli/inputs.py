@@ -35,7 +35,7 @@ def one_set(arguments: Namespace, shrink: bool = True) -> dict[str, Rollouts]:
     return {listed(arguments.paths, 2): loaded(arguments.paths, arguments, shrink)}
 
 
-def episode_sets(arguments: Namespace) -> dict[str, Rollouts]:
+def set_for_each_path(arguments: Namespace) -> dict[str, Rollouts]:
     sets: dict[str, Rollouts] = {}
     for path in arguments.paths:
         sets[f"{path} ({len(sets) + 1})" if path in sets else path] = loaded(path, arguments)

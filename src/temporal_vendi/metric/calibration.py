@@ -14,7 +14,7 @@ from temporal_vendi.core.episodes import (
     distinct_states,
     pooled,
 )
-from temporal_vendi.core.matching import columns_of, in_order, matched
+from temporal_vendi.core.matching import columns_of, in_order
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.base import (
     Distance,
@@ -91,7 +91,8 @@ def calibrate(
     Returns:
         The sigma, its two factors, and the distance that it goes with.
     """
-    trajectories = matched({"": as_trajectories(trajectories)}, fitted_columns(distance))[""]
+    trajectories = as_trajectories(trajectories)
+    trajectories = in_order(trajectories, fitted_columns(distance), "the set", "the distance")
     episodes, columns = as_episodes(trajectories, embeds_frames(distance)), columns_of(trajectories)
     walks = in_order(walks, columns, "the walks", "the set of episodes")
     walked = None if walks is None else as_episodes(walks, embeds_frames(distance))

@@ -127,13 +127,17 @@ def within_resets(problems: list[Problem]) -> list[Problem]:
     measure the same, and all the episodes together measure it better.
     """
 
-    def matter(problem: Problem) -> bool:
-        pooled = problem.sample(RESCORED).with_options(q=2, method="auto")
-        grouped = _by_reset(pooled)
-        return grouped is not pooled and Result(pooled).estimate > solve(grouped).interval[1]
+    def matter(pooled: Problem, grouped: Problem) -> bool:
+        if grouped is not pooled and (sample := pooled.sample(RESCORED)) is not pooled:
+            pooled, grouped = sample, _by_reset(sample)
+        if grouped is pooled:
+            return False
+        whole, within = (solve(p.with_options(q=2, method="auto")) for p in (pooled, grouped))
+        return whole.estimate > within.interval[1]
 
-    labelled = [problem for problem in problems if _by_reset(problem) is not problem]
-    return list(map(_by_reset, problems)) if any(map(matter, labelled)) else problems
+    # The test takes these very problems, so that their episodes are not described again.
+    by_reset = list(map(_by_reset, problems))
+    return by_reset if any(map(matter, problems, by_reset)) else problems
 
 
 def _by_reset(problem: Problem) -> Problem:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.core.names import name_of
+from temporal_vendi.core.tables import for_json
 from temporal_vendi.distances.base import Distance
 from temporal_vendi.distances.files import distance_arrays
 from temporal_vendi.metric.problem import Problem
@@ -33,6 +34,11 @@ def recipe_of(problem: Problem, sigma: float, method: str) -> dict[str, Any]:
         "distance_sha256": None if is_named else _digest(problem.distance),
         "version": __version__,
     }
+
+
+def json_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
+    """For strict JSON, in which an unbounded order must not read as one that is missing."""
+    return for_json(recipe) | ({"q": "inf"} if recipe["q"] == np.inf else {})
 
 
 def _digest(distance: Distance) -> str | None:

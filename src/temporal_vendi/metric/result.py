@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -17,7 +16,7 @@ from temporal_vendi.metric.behaviours import grouping_of, modes_of
 from temporal_vendi.metric.intervals import Overlap
 from temporal_vendi.metric.methods import METHODS, Outcome, choose_method, sampled_crowding
 from temporal_vendi.metric.problem import Problem
-from temporal_vendi.metric.recipe import recipe_of
+from temporal_vendi.metric.recipe import json_recipe, recipe_of
 from temporal_vendi.metric.sets import EpisodeSet
 from temporal_vendi.metric.timing import TIMINGS, pace_notes
 from temporal_vendi.modes import explaining
@@ -311,12 +310,12 @@ class Result(Tables):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for strict JSON: what is unbounded or undefined is None."""
-        q = {"q": "inf" if self.q == math.inf else self.q}
+        recipe = json_recipe(self.recipe)
         values = {name: getattr(self, name) for name in _IN_JSON}
         return for_json(
-            {"tvs": self.value, **values, **q}
+            {"tvs": self.value, **values, "q": recipe["q"]}
             | {
-                "recipe": self.recipe | q,
+                "recipe": recipe,
                 "modes": [_mode_row(m) | {"episodes": m.episodes.tolist()} for m in self.modes],
                 "left_out": self.scored.given - self.n,
                 "pooled": self.pooled.value,

@@ -92,7 +92,7 @@ class Delimited(Table):
 
     def _parsed(self, text: str, rest: IO[str], line: int) -> tuple[pa.ListArray, np.ndarray]:
         """n rows, and the (n + 1,) lines that begin them and the next. One may end in `rest`."""
-        if '"' not in text and " " not in text:  # then parsing is splitting, at thrice the speed
+        if '"' not in text and " " not in text:  # then parsing is splitting, which is much faster
             rows = pc.split_pattern(pc.split_pattern(text, "\n").values, self._delimiter)
             return rows, line + np.arange(len(rows) + 1)
         source, stop = chain(io.StringIO(f"{text}\n"), rest), line + text.count("\n")

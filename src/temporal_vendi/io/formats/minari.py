@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from temporal_vendi.core import limits
-from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.core.rollouts import RESET, Rollouts
 from temporal_vendi.io.formats.arrow import ArrowFile, Parquet
 from temporal_vendi.io.formats.containers import open_hdf5, read_hdf5
 from temporal_vendi.io.layout.entries import Arrays
@@ -51,7 +51,7 @@ def read_minari(data: Path, request: Request, chosen: Sequence[int] | None = Non
 def _seeded(rollouts: Rollouts, seeds: Iterable[Any]) -> Rollouts:
     known = [int(seed) for seed in takewhile(lambda seed: isinstance(seed, Integral), seeds)]
     if len(known) == len(rollouts):
-        rollouts.labels["reset_seed"] = known
+        rollouts.labels[RESET] = known
     return rollouts
 
 
