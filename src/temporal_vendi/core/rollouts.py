@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from temporal_vendi.core.names import listed, plain
 from temporal_vendi.core.storage import PathLike, write_arrays
 
 FACTS = "actions", "rewards", "returns", "success"
+_PER_EPISODE = *FACTS, "ids"
 RESET = "reset_seed"  # the label of the episodes that `collect` played from one reset
 
 
@@ -37,6 +39,8 @@ class Rollouts(list[np.ndarray]):
         columns: A name for each dimension of the state, by which sets and distances are matched.
             It is empty when the source names none.
         dims: The source's number for each dimension, if `dims` kept only some.
+        ids: What the source calls each episode, such as "demo_10". It is empty if it names none.
+        sources: The files that they were read from, which nothing is ever saved over.
     """
 
     def __init__(
@@ -61,6 +65,8 @@ class Rollouts(list[np.ndarray]):
         self.reasons: list[str] = []
         self.columns: list[str] = []
         self.dims: list[int] = []
+        self.ids: list[str] = []
+        self.sources: list[Path] = []
         self._order = list(self)
 
     def take(self, indices: Iterable[int]) -> Rollouts:
@@ -75,7 +81,7 @@ class Rollouts(list[np.ndarray]):
         given = np.asarray(list(indices))
         chosen = (np.flatnonzero(given) if given.dtype == bool else given).tolist()
         taken = with_states(self, [self[k] for k in chosen])
-        for name in (name for name in FACTS if len(getattr(self, name))):
+        for name in (name for name in _PER_EPISODE if len(getattr(self, name))):
             values = fact(self, name)
             setattr(taken, name, [values[k] for k in chosen])
         labels = {name: label(self, name) for name in self.labels}
@@ -120,9 +126,9 @@ class Rollouts(list[np.ndarray]):
             "labels": np.array([*self.labels], str),
         }
         arrays["dims"] = np.array(self.dims, np.int64)
-        known = {name: fact(self, name) for name in FACTS if len(getattr(self, name))}
+        known = {name: fact(self, name) for name in _PER_EPISODE if len(getattr(self, name))}
         for name, values in {"observations": self, **known}.items():
-            if name in ("returns", "success"):
+            if name in ("returns", "success", "ids"):
                 arrays[name] = values
             else:
                 arrays |= {name: np.concatenate(values), f"{name}_lengths": list(map(len, values))}
@@ -146,7 +152,7 @@ def with_states(rollouts: Rollouts, episodes: Iterable[np.ndarray]) -> Rollouts:
 def concatenated(parts: Sequence[Rollouts]) -> Rollouts:
     """One set, which keeps what is known of every part."""
     whole = with_states(parts[0], chain(*parts))
-    for name in FACTS:
+    for name in _PER_EPISODE:
         by_part = [getattr(part, name) for part in parts]
         setattr(whole, name, list(chain(*by_part)) if all(by_part) else [])
     shared = [name for name in whole.labels if all(name in part.labels for part in parts)]
@@ -166,7 +172,7 @@ def known(episodes: object, name: str) -> list[Any] | None:
     """One of FACTS or a label, if it is there and still fits the episodes."""
     if not isinstance(episodes, Rollouts):
         return None
-    values = getattr(episodes, name) if name in FACTS else episodes.labels.get(name, ())
+    values = getattr(episodes, name) if name in _PER_EPISODE else episodes.labels.get(name, ())
     return list(values) if len(values) == len(episodes) and not _is_reordered(episodes) else None
 
 
@@ -178,7 +184,7 @@ def fact(episodes: object, name: str) -> list[Any]:
         raise ValueError(
             f"a plain list of episodes has no {name}: use load or collect, or make them Rollouts"
         )
-    if len(getattr(episodes, name) if name in FACTS else episodes.labels.get(name, ())):
+    if len(getattr(episodes, name) if name in _PER_EPISODE else episodes.labels.get(name, ())):
         raise ValueError(
             f"the episodes no longer match their {name}, as the list was changed in place: "
             "use its take or where"

@@ -50,6 +50,8 @@ _NOT_EPISODES = re.compile(
 def read_paths(paths: Sequence[Path], request: Request) -> Rollouts:
     """One file or folder, or several that are one set of episodes."""
     found = list(dict.fromkeys(match for path in paths for match in expanded(path)))
+    inside = (path.rglob("*") if path.is_dir() else [path] for path in found)
+    request.sources += [file.absolute() for files in inside for file in files if file.is_file()]
     if len(found) == 1 and found[0].is_dir():
         return _read_folder(found[0], request)
     if len(found) == 1:

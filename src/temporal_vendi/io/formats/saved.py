@@ -47,5 +47,6 @@ def _read_saved(arrays: Arrays, request: Request) -> Rollouts:
         rollouts.columns = request.kept(columns).tolist()
     if len(dims := whole("dims")):
         rollouts.dims = request.kept(dims).tolist()
+    rollouts.ids = whole("ids").tolist()
     request.warnings += whole("warnings").tolist()
     return rollouts

@@ -35,6 +35,7 @@ def finished(read: Rollouts, request: Request) -> Rollouts:
         episodes, facts.state = _with_ids(episodes, facts.state)
         rollouts = with_states(facts, episodes)
     rollouts.dims = rollouts.dims or list(map(int, () if request.dims is None else request.dims))
+    rollouts.sources = request.sources
     rollouts.warnings = list(dict.fromkeys(request.warnings))
     rollouts.reasons = list(dict.fromkeys(request.reasons))
     return rollouts
