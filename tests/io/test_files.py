@@ -138,10 +138,13 @@ def test_d4rl_with_an_unfinished_tail(tmp_path, terminals, timeouts):
     assert "last 2 rows" in assert_read(tmp_path / "a.hdf5").warnings[-1]
 
 
-def test_misplaced_end_flags_are_noticed(tmp_path):
+def test_misplaced_end_flags_are_refused_with_the_options_for_both_readings(tmp_path):
     states = np.tile(np.linspace(0, 1, 30), 4)[:, None]
-    np.savez(tmp_path / "a.npz", observations=states, terminals=np.arange(120) % 60 == 59)
-    assert "episode 0, step 29" in tv.load(tmp_path / "a.npz").warnings[0]
+    np.savez(path := tmp_path / "a.npz", observations=states, terminals=np.arange(120) % 60 == 59)
+    with pytest.raises(ValueError, match=r"--max-steps 30 .* --max-steps 60"):
+        tv.load(path)
+    assert_read(path, np.split(states, 4), max_steps=30)
+    assert_read(path, np.split(states, 2), max_steps=60)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -154,19 +157,25 @@ def test_minari_with_dict_observations(tmp_path, monkeypatch, storage):
     box = gymnasium.spaces.Box(-9, 9, (2,), np.float64)
     buffers = [
         EpisodeBuffer(
+            seed=2**63 * (k % 2) + k,
             observations={"observation": e, "desired_goal": -e},
             actions=e[1:],
             rewards=[0.0] * (len(e) - 1),
             terminations=[False] * (len(e) - 2) + [True],
             truncations=[False] * (len(e) - 1),
         )
-        for e in EPISODES
+        for k, e in enumerate(EPISODES)
     ]
     space = gymnasium.spaces.Dict(observation=box, desired_goal=box)
     minari.create_dataset_from_buffers(
         "set-v0", buffers, observation_space=space, action_space=box, data_format=storage
     )
-    assert_read(tmp_path / "set-v0")
+    read = assert_read(tmp_path / "set-v0")
+    assert [own.tolist() for own in read.actions] == [e[1:].tolist() for e in EPISODES]
+    assert read.labels["reset_seed"] == [2**63 * (k % 2) + k for k in range(12)]
+    assert read.ids[10] == "episode_10"
+    read.save(tmp_path / "own.npz")
+    assert tv.load(tmp_path / "own.npz").labels == read.labels
     assert_read("set-v0", [-e for e in EPISODES], key="desired_goal")
     kept = minari.load_dataset("set-v0").filter_episodes(lambda episode: episode.id % 3 == 1)
     assert_read(kept, EPISODES[1::3])

@@ -11,7 +11,7 @@ import pytest
 import zarr
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
-from support import ROOT, assert_episodes, bend, routes, table_of
+from support import assert_episodes, bend, routes, table_of
 
 import temporal_vendi as tv
 
@@ -82,6 +82,13 @@ LAYOUTS = {
         for name, array in (("obs", FLAT), ("done", ENDS))
         for k, part in enumerate(np.split(array, STOPS[5:6]))
     },
+    "umi": {
+        "data/robot0_eef_pos": FLAT,
+        "data/robot0_demo_start_pose": FLAT[STOPS - LENGTHS].repeat(LENGTHS, axis=0),
+        "meta/episode_ends": STOPS,
+    },
+    "a clock in the observation": {"obs/pos": FLAT, "obs/step_count": ENDS * 1, "dones": ENDS},
+    "an arm that is not there": {"obs/pos": FLAT, "obs/left": FLAT[:, :0], "dones": ENDS},
     "camera": {"obs/qpos": FLAT, "obs/wrist": np.ones((len(FLAT), 16, 16, 3), "u1"), "dones": ENDS},
     "padded with lengths": {"obs": GARBAGE, "seq_len": LENGTHS},
     "padded with a mask": {"obs": GARBAGE, "attention_mask": REAL * 1.0},
@@ -101,8 +108,12 @@ def test_layouts(stored, layout):
 
 
 @pytest.mark.parametrize("token", [0, -1, 99])
-def test_padding_with_no_mask_is_found_and_named(token):
-    assert "padded with rows" in assert_episodes(tv.load(padded(token)), EPISODES).warnings[0]
+def test_rows_that_may_be_padding_are_asked_about(token):
+    with pytest.raises(ValueError, match=f"--padding={token} "):
+        tv.load(padded(token))
+    assert_episodes(tv.load(padded(token), padding=token), EPISODES)
+    assert_episodes(tv.load(padded(token)[:, ::-1], padding=token), [e[::-1] for e in EPISODES])
+    assert_episodes(tv.load(padded(token), padding=np.nan), padded(token))
 
 
 @pytest.mark.parametrize(("axis", "order"), [(0, (1, 0, 2)), (2, (0, 2, 1))])
@@ -206,15 +217,6 @@ def test_a_rollout_buffer_of_stable_baselines3_after_training():
     whole = [episode[:-1].tolist() for episode in episodes]
     assert read == [episode for episode in whole if episode in read]
     assert len(read) >= len(whole) - 3  # no flag marks one that ends as the buffer does
-
-
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "tests/data/formats").glob("*_*")), ids=lambda p: p.name
-)
-def test_what_each_library_wrote(path):
-    steps = [np.arange(6 + k % 3) for k in range(4)]
-    written = [np.c_[t, (-1) ** k * t**2 / 4] + k / 8 for k, t in enumerate(steps)]
-    assert assert_episodes(tv.load(path), written).warnings == []
 
 
 @pytest.mark.parametrize("per_file", [1, 5], ids=["v2", "v3"])

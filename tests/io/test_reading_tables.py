@@ -1,5 +1,6 @@
 """What is state and where episodes end, in logs as people write them."""
 
+import csv
 import gzip
 import json
 import re
@@ -52,7 +53,9 @@ def with_advice(path, cause):
     [
         {"total_steps": ROWS, "wall_time": 1e9 + ROWS / 7, "Elapsed (s)": ROWS / 9},
         {"uptime_h": ROWS / 3, "sample": ROWS + 5, "k": STEPS.step + 1},
-        {"gravity": STEPS.episode / 2, "width": 7},
+        {"gravity": STEPS.episode / 2, "width": 7, "version": "1.2.3"},
+        {"rank": 3 - STEPS.step // 8, "env": np.where(STEPS.step > 9, "indoors", "outdoors")},
+        {"action_steer": NOISE, "action_gas": NOISE, "T": STEPS.step / 20},
         {"target_x": NOISE, "goalY": NOISE, "dist_to_goal": NOISE},
         {"state_value": NOISE, "q_max": NOISE, "td_error": NOISE, "epsilon": NOISE},
         {"a": NOISE, "r": NOISE},
@@ -75,6 +78,11 @@ def test_what_is_not_state_is_left_out(saved, extra):
         ("r", "theta"),
         ("prey", "predator"),
         ("f0", "f1"),
+        ("x_est", "y"),
+        ("pixel_x", "y"),
+        ("P", "T"),
+        ("s", "d"),
+        ("count_a", "count_b"),
         ("posX", "Speed (m/s)"),
         ("cart_position", "pole_angle"),
         ("obs[0]", "obs[1]"),
@@ -88,16 +96,68 @@ def test_states_of_any_name_need_no_option(saved, names):
 
 
 @pytest.mark.parametrize(
-    "cells", ["1.2.3", [str([0] * (1 + k % 3)) for k in ROWS]], ids=["version", "ragged"]
+    "cells", [np.where(ROWS == 9, np.nan, NOISE), [str([0] * (1 + k % 3)) for k in ROWS]]
 )
-def test_an_unreadable_column_beside_the_state_is_only_warned_of(saved, cells):
-    read = assert_episodes(tv.load(saved(STEPS.assign(other=cells))), EPISODES)
-    assert "column 'other'" in read.warnings[0]
+def test_an_unreadable_column_that_may_be_state_is_never_dropped(saved, cells):
+    with pytest.raises(ValueError, match=r"line \d+, column 'sway'.*--columns"):
+        tv.load(saved(STEPS.assign(sway=cells)))
 
 
-@pytest.mark.parametrize("name", ["r", "progress", "$(odd) name"])
+@pytest.mark.parametrize(
+    "name",
+    ["r", "progress", "$(odd) name", "action_potential", "x_pred", "step_width", "return_air"],
+)
 def test_a_column_that_may_be_state_is_asked_about(saved, name):
     assert_episodes(with_advice(saved(STEPS.assign(**{name: NOISE})), "not clear"), EPISODES)
+
+
+def test_real_rows_of_zeros_are_kept(saved):
+    tanks = [(e + 50) * (np.arange(20) < 12 + k % 4)[:, None] for k, e in enumerate(EPISODES)]
+    assert_episodes(tv.load(saved(table_of(tanks, ["level", "flow"]))), tanks)
+
+
+def test_a_run_that_changes_inside_smooth_episodes_is_asked_about(saved):
+    table = STEPS.assign(run=STEPS.step > 9).drop(columns="step")
+    assert_episodes(with_advice(saved(table), "run changes"), EPISODES)
+
+
+def test_ids_that_differ_as_text_stay_apart(saved):
+    ids = [f"{'0' * (k % 2)}{k // 2}" for k in range(12)]
+    read = tv.load(saved(STEPS.assign(episode=np.array(ids)[STEPS.episode])))
+    assert_episodes(read.take(map(read.ids.index, ids)), EPISODES)
+
+
+@pytest.mark.parametrize("flagged", [[1, 3, 5, 7, 9, 11], range(6), [*range(4), *range(5, 12)], []])
+def test_time_outs_without_a_flag_are_refused_with_their_length(saved, flagged):
+    path = saved(STEPS[["x", "y"]].assign(terminated=DONE & STEPS.episode.isin(flagged)))
+    with pytest.raises(ValueError, match="give --max-steps 20 "):
+        tv.load(path)
+    assert_episodes(tv.load(path, max_steps=20), EPISODES)
+
+
+def test_a_dimension_that_counts_through_the_file_is_asked_about(saved):
+    path = saved(STEPS.rename(columns={"x": "obs_0", "y": "obs_1"}).assign(obs_2=ROWS / 7))
+    with pytest.raises(ValueError, match="give --dims 0,1 "):
+        tv.load(path)
+    assert_episodes(tv.load(path, dims=[0, 1]), EPISODES)
+
+
+def test_only_a_row_after_an_end_is_stale():
+    envs = gymnasium.make_vec("CartPole-v1", 2, "sync")
+    state, rows = envs.reset(seed=0)[0], []
+    for action in np.random.default_rng(0).integers(0, 2, (200, 2)):
+        after, _, ended, cut, _ = envs.step(action)
+        rows, state = [*rows, (state, ended, cut)], after
+    names = "observations", "terminations", "truncations"
+    read = tv.load(dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)))
+    assert len(read) > 15
+    assert np.abs([episode[0] for episode in read]).max() <= 0.05
+
+
+def test_reading_leaves_the_csv_module_as_it_was(saved):
+    limit = csv.field_size_limit()
+    assert_episodes(tv.load(saved(STEPS.assign(note=["a " * limit] + [""] * 239))), EPISODES)
+    assert csv.field_size_limit() == limit
 
 
 def test_a_lone_state_column_is_taken_only_if_it_numbers_the_positions(saved):
@@ -235,6 +295,8 @@ def test_a_state_of_another_episode_is_left_out(stray):
         lambda k, e: {"seed": k % 2, "episode": k // 2, "obs": e, "dones": [False] * 19 + [True]},
         lambda k, e: {"episode": k, "x": [s[0] for s in e], "y": [s[1] for s in e], "return": 1},
         lambda k, e: {"trajectory": e, "rewards": [0] * 19},
+        lambda k, e: {"obs": e[:-1], "new_obs": e[1:]},
+        lambda k, e: {"eps_id": [k] * 20, "obs": e},
         lambda k, e: {"steps": [{"observation": state, "reward": 0} for state in e]},
         lambda k, e: {"obs": e[:-1], "next_obs": e[1:], "info": [{}, 1, "a"]},
     ],

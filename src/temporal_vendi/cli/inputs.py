@@ -23,6 +23,8 @@ _READING = (
     "tracks",
     "time_axis",
     "decimal",
+    "max_steps",
+    "padding",
 )
 _SCORING = (
     *("sigma", "band", "q", "timing", "method", "seed", "device", "threads"),

@@ -38,6 +38,8 @@ def declare_reading(options: argparse.ArgumentParser) -> None:
     add("--tracks", type=int, metavar="K", help="the agents or environments whose rows take turns")
     add("--time-axis", type=int, choices=(0, 1, 2), help="1 for (episodes, steps, dimensions)")
     add("--decimal", choices=(".", ","), metavar=".|,", help="a text file's decimal mark")
+    add("--max-steps", type=int, metavar="N", help="rows after which an episode ends with no flag")
+    add("--padding", type=float, metavar="X", help="the number that fills short episodes, or nan")
 
 
 def declare_filters(options: argparse.ArgumentParser) -> Any:

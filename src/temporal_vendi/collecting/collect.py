@@ -19,10 +19,10 @@ from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.rollouts import RESET, Rollouts
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.core.seeding import seeded
-from temporal_vendi.io.layout.entries import flatten
 from temporal_vendi.io.layout.groups import from_groups
 from temporal_vendi.io.layout.review import finished
 from temporal_vendi.io.request import Request
+from temporal_vendi.io.views import flatten
 
 Arrays = dict[str, np.ndarray]
 

@@ -1,6 +1,7 @@
 """Numbers from the cells of a column. Arrow converts them, once their spelling is made plain."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -13,6 +14,7 @@ Kind = Literal["number", "list", "garbled", "text", "empty"]
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf(inity)?)$"
 _COMMA_DECIMAL = r"(?i)^[+-]?\d*,\d+(e[+-]?\d+)?$"
+WHOLE = r"^-?\d+([.,]0*)?$|^-?\d[.,]\d*[eE]\+?0?\d$"  # also as np.savetxt writes one
 THOUSANDS = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
 _LIST = r"(?s)^(\(*\[.*\]\W*|\(.*,.*\)|[^,\s]+(,\s[^,]+)+|[^,\s]+(,[^,\s]+){2,}|\S+,-\S+)$"
 # What numpy and torch print round a number.
@@ -27,10 +29,6 @@ class CellError(ValueError):
     def __init__(self, row: int, cause: str) -> None:
         super().__init__(cause)
         self.row = row
-
-
-def texts(values: Sequence[str]) -> pa.Array:
-    return pa.array(values, pa.string())
 
 
 def fits(column: pa.Array, kind: pa.DataType) -> bool:
@@ -54,8 +52,7 @@ def _text(value: Any) -> str:
 
 
 def is_list(kind: pa.DataType) -> bool:
-    types = pa.types
-    return bool(types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind))
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -71,7 +68,14 @@ def matches(column: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(column, pattern).to_numpy(zero_copy_only=False)
 
 
+def label_text(text: str) -> str:
+    is_float = re.match(WHOLE, text) and not text.lstrip("-").isdecimal()
+    return f"{float(text.replace(',', '.')):.15g}" if is_float else text
+
+
 def trimmed(column: pa.Array) -> pa.Array:
+    if pa.types.is_fixed_size_binary(column.type):  # a UUID
+        column = pa.array([cell and cell.hex() for cell in column.to_pylist()])
     text = pc.fill_null(column.cast(pa.large_string()), "")
     return pc.utf8_trim(text, " \t\n\"'\u00a0\u202f\u200b\ufeff")
 
@@ -155,7 +159,7 @@ def _typed(column: pa.Array, blank: str | None) -> np.ndarray:
         column = pc.fill_null(column.cast(pa.float64(), safe=False), float(blank or 0))
     values = column.to_numpy(zero_copy_only=False)
     if values.dtype.kind != "f":
-        return values.astype(np.int64)
+        return values if values.dtype == np.uint64 else values.astype(np.int64)
     _refuse(~np.isfinite(values), "is NaN or infinite")
     return values
 
@@ -163,6 +167,15 @@ def _typed(column: pa.Array, blank: str | None) -> np.ndarray:
 def _refuse(bad: np.ndarray, cause: str) -> None:
     if bad.any():
         raise CellError(int(bad.argmax()), cause)
+
+
+def vectors(column: pa.Array) -> np.ndarray:
+    """(n, d) from a column of lists of one length."""
+    values, counts, _ = lists(column)
+    if (uneven := counts != counts[0]).any() or not counts[0]:
+        row = int(uneven.argmax())
+        raise CellError(row, f"has {counts[row]} numbers, and the first row {counts[0]}")
+    return values.reshape(len(counts), -1)
 
 
 def lists(column: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -29,6 +29,8 @@ def load(
     time_axis: int | None = None,
     decimal: str | None = None,
     shrink_frames: bool = False,
+    max_steps: int | None = None,
+    padding: float | None = None,
 ) -> Rollouts:
     """Read episodes from files or from another library's objects. Nothing is unpickled.
 
@@ -37,8 +39,8 @@ def load(
 
     Args:
         path: A file, a folder, a glob pattern, a list of files, or a Minari id. Or a pandas
-            `DataFrame`, a `MinariDataset`, a buffer of stable-baselines3 or d3rlpy, a dict of
-            arrays as D4RL gives, or a list of episodes such as imitation's trajectories.
+            `DataFrame`, a `MinariDataset`, a `TensorDict`, a dict of arrays, a list of episodes,
+            imitation's transitions, or a buffer of stable-baselines3, Tianshou or d3rlpy.
         key: The arrays, or the entries of a dict observation, to take as state.
         columns: A table's state columns.
         dims: The dimensions of the state to keep.
@@ -49,27 +51,21 @@ def load(
         decimal: The decimal mark of a text file, "." or ",".
         shrink_frames: Whether to shrink frames to at most 96 pixels a side while they are read.
             The default distance does that anyway, so this only saves memory.
+        max_steps: The time limit: an episode that no flag ends is over after this many rows.
+        padding: The number that fills short episodes up to one length. NaN says that none does.
 
     Returns:
         The episodes, with what happened in them, and what was taken as state and why.
     """
-    if tracks is not None:
-        check_integer("tracks", tracks, 1)
+    for option, count in (("tracks", tracks), ("max_steps", max_steps)):
+        check_integer(option, 1 if count is None else count, 1)
     if time_axis not in (None, 0, 1, 2):
         raise ValueError(f"time_axis must be 0, 1 or 2, not {time_axis!r}")
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
-    request = Request(
-        _names(key),
-        _names(columns),
-        dims,
-        _names(episode_column),
-        step_column,
-        tracks,
-        time_axis,
-        decimal,
-        shrink_frames,
-    )
+    request = Request(_names(key), _names(columns), dims, _names(episode_column), step_column)
+    request.tracks, request.time_axis, request.decimal = tracks, time_axis, decimal
+    request.shrink_frames, request.max_steps, request.padding = shrink_frames, max_steps, padding
     # Imported late, so that scoring arrays does not wait for Arrow.
     from temporal_vendi.io.formats.objects import read_object
     from temporal_vendi.io.sources import read_paths

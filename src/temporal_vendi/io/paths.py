@@ -14,19 +14,12 @@ def expanded(path: Path) -> list[Path]:
         return [path]
     if found := sorted(glob.glob(str(path), recursive=True), key=natural_key):
         return list(map(Path, found))
-    if folder := _minari_folder(path.as_posix()):
-        return [folder]
-    raise ValueError("there is no such file or folder")
-
-
-def _minari_folder(name: str) -> Path | None:
-    """Where Minari keeps a data set. None if `name` is no id."""
-    if not re.fullmatch(r"([-\w]+/)*[-\w]+-v\d+", name):
-        return None
+    if not re.fullmatch(r"([-\w]+/)*[-\w]+-v\d+", path.as_posix()):
+        raise ValueError("there is no such file or folder")
     root = os.environ.get("MINARI_DATASETS_PATH") or os.path.expanduser("~/.minari/datasets")
-    if not (folder := Path(root, name)).is_dir():
+    if not (folder := root / path).is_dir():
         raise ValueError(
             f"there is no such file or folder, and no such Minari data set in {root}: to fetch "
-            f"one, run minari download {name}"
+            f"one, run minari download {path.as_posix()}"
         )
-    return folder
+    return [folder]

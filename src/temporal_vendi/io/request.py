@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class Request:
     is_reviewed: its episodes were checked before they were saved.
     frame_shapes: those of the pictures that were read as state. They are rows until the end.
     whole: the source is one of many, so it is one episode unless it marks several.
+    has_steps: the source says that each row is a step, so none is padding.
+    is_buffer: its tracks were cut off wherever they were when it was full.
+    tail: the last state of the file before, if there is one.
+    sources, skipped: the files that it stands for, and the names of those that were not read.
     reasons: why it was read as it was. warnings: what may be wrong with that reading.
     """
 
@@ -32,9 +37,15 @@ class Request:
     time_axis: int | None = None
     decimal: str | None = None
     shrink_frames: bool = False
+    max_steps: int | None = None
+    padding: float | None = None
     whole: bool = False
+    is_buffer: bool = False
+    has_steps: bool = False
     is_reviewed: bool = False
     frame_shapes: set[tuple[int, ...]] = field(default_factory=set)
+    tail: list[np.ndarray] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -52,18 +63,15 @@ class Request:
     def dims_text(self) -> str:
         return "" if self.dims is None else f", dimensions {list(self.dims)}"
 
-    def rollouts(
-        self, episodes: Iterable[np.ndarray], state: str, widths: dict[str, int]
-    ) -> Rollouts:
+    def rollouts(self, episodes: Iterable[Any], state: str, widths: dict[str, int]) -> Rollouts:
         """Episodes whose dimensions are named after the parts of the state, of these widths."""
         rollouts = Rollouts(episodes, state + self.dims_text)
         is_named = len(widths) > 1 or plain(next(iter(widths))) not in ("", *STATE_KEYS)
         if is_named and not self.frame_shapes:
-            names = [
-                f"{plain(name)}_{k}" if width > 1 else plain(name)
-                for name, width in widths.items()
-                for k in range(width)
+            parts = [
+                (plain(name), k, width) for name, width in widths.items() for k in range(width)
             ]
+            names = [f"{name}_{k}" if width > 1 else name for name, k, width in parts]
             rollouts.columns = self.kept(np.array(names)).tolist()
         return rollouts
 

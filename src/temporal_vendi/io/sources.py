@@ -4,17 +4,19 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from temporal_vendi.core.matching import in_order
 from temporal_vendi.core.names import listed
 from temporal_vendi.core.rollouts import Rollouts, concatenated
-from temporal_vendi.io.formats import containers, minari
+from temporal_vendi.io.formats import buffers, containers, minari, rllib
 from temporal_vendi.io.formats.arrow import ArrowFile, Parquet
 from temporal_vendi.io.formats.delimited import Delimited
 from temporal_vendi.io.formats.json_records import Records
+from temporal_vendi.io.formats.saved import from_stored
+from temporal_vendi.io.layout.arrays import NUMBERED, from_arrays
 from temporal_vendi.io.layout.tabular import from_table
 from temporal_vendi.io.names import Role, natural_key, role
 from temporal_vendi.io.paths import expanded
@@ -25,9 +27,8 @@ from temporal_vendi.io.text import COMPRESSED
 Opener = Callable[[Path, Request], Table]
 
 _TEXT: dict[str, Opener] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt"), Delimited),
-    **dict.fromkeys((".jsonl", ".ndjson"), Records),
-    ".json": partial(Records, by_line=False),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tum", ".kitti"), Delimited),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), Records),
 }
 _TABLES: dict[str, Opener] = {
     **_TEXT,
@@ -41,10 +42,12 @@ _ARRAYS: dict[str, Callable[[Path, Request], Rollouts]] = {
     **dict.fromkeys((".h5", ".hdf5", ".hdf"), containers.read_hdf5),
 }
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth")
-_NOTES = (".json", ".txt")  # beside other files, these are settings or notes
+_NOTES = (".json", ".txt")  # beside other kinds of file, these may be settings or notes
 _NOT_EPISODES = re.compile(
-    r".*\b(config|meta(data)?|monitor|params|progress|readme|stats|summary)\b.*"
+    r"args|config|dataset_info|h(yper)?params|meta(data)?|(.*\.)?monitor|notes|params|progress|readme"
+    r"|stats|summary"
 )
+_LFS = b"version https://git-lfs"
 
 
 def read_paths(paths: Sequence[Path], request: Request) -> Rollouts:
@@ -52,12 +55,16 @@ def read_paths(paths: Sequence[Path], request: Request) -> Rollouts:
     found = list(dict.fromkeys(match for path in paths for match in expanded(path)))
     inside = (path.rglob("*") if path.is_dir() else [path] for path in found)
     request.sources += [file.absolute() for files in inside for file in files if file.is_file()]
-    if len(found) == 1 and found[0].is_dir():
-        return _read_folder(found[0], request)
-    if len(found) == 1:
-        return _read_file(found[0], request)
-    files = [f for path in found for f in (_files_in(path, request) if path.is_dir() else [path])]
-    return _read_files({str(file): file for file in dict.fromkeys(files)}, request)
+    try:
+        if len(found) == 1:
+            return (_read_folder if found[0].is_dir() else _read_file)(found[0], request)
+        files = [f for p in found for f in (_files_in(p, request) if p.is_dir() else [p])]
+        return _read_files(files, request)
+    except Exception:
+        for file in request.sources:
+            if file.stat().st_size < 1024 and file.read_bytes().startswith(_LFS):
+                raise ValueError(f"{file.name} only points to its data: run git lfs pull") from None
+        raise
 
 
 def _kind(path: Path) -> str:
@@ -67,7 +74,7 @@ def _kind(path: Path) -> str:
 
 def _read_file(path: Path, request: Request) -> Rollouts:
     if (kind := _kind(path)) in _TABLES:
-        return from_table(_TABLES[kind](path, request), request)
+        return _read_table(_TABLES[kind](path, request), request)
     if kind in _ARRAYS:
         return _ARRAYS[kind](path, request)
     if kind in _PICKLES:
@@ -80,18 +87,24 @@ def _read_file(path: Path, request: Request) -> Rollouts:
     )
 
 
+def _read_table(table: Table, request: Request) -> Rollouts:
+    is_rllib = table.names == ["item"] and table.sample("item").type == "binary"
+    return (rllib.read_episodes if is_rllib else from_table)(table, request)
+
+
 def _read_folder(folder: Path, request: Request) -> Rollouts:
     if any((folder / mark).exists() for mark in containers.ZARR_MARKS):
-        return containers.read_zarr(folder, request)
+        files = [file.relative_to(folder).as_posix() for file in folder.rglob("*")]
+        return containers.read_zarr(str(folder), files, request)
     if data := minari.data_folder(folder):
         return minari.read_minari(data, request)
     if (folder / "meta/info.json").exists():
         return _read_lerobot(folder, request)
-    stores = [store for store in folder.glob("*.zarr") if store.is_dir()]
-    files = stores if len(stores) == 1 else _files_in(folder, request)
-    if files == stores and stores:
+    if any(folder.glob("*.memmap")) or any(folder.glob("storage/*.memmap")):
+        return from_arrays(buffers.tensordict(folder, request), request)
+    if len(stores := [store for store in folder.glob("*.zarr") if store.is_dir()]) == 1:
         return _read_folder(stores[0], request)
-    return _read_files({file.relative_to(folder).as_posix(): file for file in files}, request)
+    return _read_files(_files_in(folder, request), request)
 
 
 def _read_lerobot(folder: Path, request: Request) -> Rollouts:
@@ -102,7 +115,7 @@ def _read_lerobot(folder: Path, request: Request) -> Rollouts:
         raise ValueError("this LeRobot folder has no Parquet files under data/")
     request.episode_columns = request.episode_columns or ["episode_index"]
     request.step_column = request.step_column or "frame_index"
-    rollouts = _read_files({file.relative_to(folder).as_posix(): file for file in files}, request)
+    rollouts = _read_files(files, request)
     total = json.loads((folder / "meta/info.json").read_bytes()).get("total_episodes")
     if total not in (None, len(rollouts)):
         request.warnings.append(
@@ -113,51 +126,62 @@ def _read_lerobot(folder: Path, request: Request) -> Rollouts:
 
 
 def _files_in(folder: Path, request: Request) -> list[Path]:
+    """Those that may hold episodes."""
     files = [
         file
         for file in sorted(folder.rglob("*"), key=lambda file: natural_key(str(file)))
-        if (_kind(file) in _TABLES or _kind(file) in _ARRAYS) and file.is_file()
         if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
+        if file.is_file()
     ]
-    kept = [
-        file for file in files if not _NOT_EPISODES.fullmatch(file.stem.lower().replace("_", " "))
-    ]
-    kept = [file for file in kept if _kind(file) not in _NOTES] or kept
-    request.left_out(
-        [file.name for file in files if file not in set(kept)], "it is not named as episodes"
-    )
+    known = [file for file in files if _kind(file) in _TABLES or _kind(file) in _ARRAYS]
+    kept = [file for file in known if not _NOT_EPISODES.fullmatch(file.stem.lower())]
+    if len({_kind(file) for file in kept}) > 1:
+        kept = [file for file in kept if _kind(file) not in _NOTES or _has_episodes(file)]
     if not kept:
         raise ValueError("this folder holds no files of episodes, in any of the known formats")
+    request.skipped += sorted(file.name for file in {*files} - {*kept})
     return kept
 
 
-def _read_files(files: dict[str, Path], request: Request) -> Rollouts:
-    kinds = sorted({_kind(file) for file in files.values()})
-    if len(kinds) > 1:
-        patterns = " or ".join(f"'FOLDER/**/*{kind}'" for kind in kinds)
-        raise ValueError(
-            f"it holds files of several kinds: choose with a pattern, as in {patterns}"
-        )
-    request.reasons.append(f"its {len(files):,} files are one set: {listed(list(files), 3)}")
-    if kinds == [".npy"] and any(role(file.stem) is Role.OBSERVED for file in files.values()):
-        common = os.path.commonpath([file.absolute().parent for file in files.values()])
-        stems = {
-            file.absolute().relative_to(common).as_posix()[:-4]: file for file in files.values()
-        }
-        return containers.read_npy_files(stems, request)
-    others = (Role.ACTION, Role.REWARD)
-    files = {name: file for name, file in files.items() if role(file.stem) not in others} or files
-    request.whole = True
+def _has_episodes(file: Path) -> bool:
+    with suppress(ValueError, RecursionError):
+        read = _read_file(file, Request(whole=True))
+        return any(len(episode) > 2 and episode.size > len(episode) for episode in read)
+    return False
 
+
+def _read_files(paths: list[Path], request: Request) -> Rollouts:
+    common = os.path.commonpath([path.absolute().parent for path in paths])
+    files = {path.absolute().relative_to(common).as_posix(): path for path in paths}
+    if len(kinds := sorted(set(map(_kind, paths)))) > 1:
+        patterns = " or ".join(f"'FOLDER/**/*{kind}'" for kind in kinds)
+        raise ValueError(f"it holds several kinds of file: choose with a pattern, as in {patterns}")
+    request.reasons.append(f"its {len(files):,} files are one set: {listed(list(files), 3)}")
+    # As in actions.csv, or run_3_actions.npy.
+    roles = {n: role(NUMBERED.sub(lambda m: m[3] or m[1], f.stem)) for n, f in files.items()}
+    if kinds == [".npy"] and {Role.OBSERVED, Role.ACTION} & {*roles.values()}:
+        arrays = {name[:-4]: containers.NpyArray(file) for name, file in files.items()}
+        return from_stored(arrays, request)
+    numbers = {name: re.sub(r"\D", "", name) for name in files}
+    states = {numbers[name] for name in files if roles[name] not in (Role.ACTION, Role.REWARD)}
+    others = [n for n in files if roles[n] in (Role.ACTION, Role.REWARD) and numbers[n] in states]
+    request.skipped += others
+    for name in others:
+        del files[name]
+    request.whole = True
     if kinds[0] in _TABLES:
         tables = {}
         for name, file in files.items():
             with reading(name):
                 tables[name] = _TABLES[kinds[0]](file, request)
-        return from_table(Joined(tables, request), request)
+        return _read_table(Joined(tables, request), request)
     parts: list[Rollouts] = []
     for name, file in files.items():
         with reading(name):  # only the first gives its reasons
-            part = _read_file(file, replace(request, reasons=[]) if parts else request)
+            part = _read_file(file, replace(request, reasons=[] if parts else request.reasons))
+        if len(files) > 1 and len(part) > 1:
+            part.ids = [f"{name}:{own}" for own in part.ids or range(len(part))]
+            part.labels["file"] = [name] * len(part)
+        part.ids = part.ids or [name] * (len(part) == 1)
         parts.append(in_order(part, parts[0].columns, name, next(iter(files))) if parts else part)
     return concatenated(parts)

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from temporal_vendi.core.episodes import distinct_states
 from temporal_vendi.core.names import listed, naming, plain
 from temporal_vendi.io import cells
-from temporal_vendi.io.names import natural_key
-from temporal_vendi.io.request import Request
+from temporal_vendi.io.names import FLAG_ROLES, STATE_ROLES, natural_key, role
+from temporal_vendi.io.request import Request, option
 
 SAMPLE = 1000  # rows, from which a column's kind is judged
 
@@ -25,6 +25,7 @@ class Table(ABC):
     semicolons = False
     is_part = False  # of a joined table, which decides how cells are spelt
     files: np.ndarray | None = None
+    file_names: Sequence[str] = ()
 
     def __init__(self, names: Sequence[str], request: Request) -> None:
         self.names, self.request = list(dict.fromkeys(names)), request
@@ -38,9 +39,9 @@ class Table(ABC):
     def read(self, names: Sequence[str]) -> pa.Table:
         """Every row of these columns. Each call gives the same rows."""
 
-    @abstractmethod
     def sample(self, name: str) -> pa.Array:
         """The first cells of a column."""
+        return self.read([name])[name].combine_chunks()[:SAMPLE]
 
     def where(self, row: int) -> str:
         return f"row {row + 1}"
@@ -62,6 +63,10 @@ class Table(ABC):
                 pairs = [c for c in cells.comma_cells(sample) if not re.match(cells.THOUSANDS, c)]
                 self._kinds[name] = "list" if pairs else "number"
         return self._kinds[name]
+
+    def is_whole(self, name: str) -> bool:
+        text = cells.trimmed(self.sample(name)) if self.kind(name) == "number" else pa.array([""])
+        return bool(cells.matches(text, cells.WHOLE).all())
 
     def load(self, names: Sequence[str], optional: Sequence[str] = ()) -> None:
         """`optional` columns come in the same pass, unless they spoil it."""
@@ -91,28 +96,28 @@ class Table(ABC):
         except cells.CellError as error:
             cell = self.column(name)[error.row].as_py()
             text = "" if cell is None else str(cell)[:60]
-            raise ValueError(
-                f"{self.where(error.row)}, column {name!r}: {text!r} {error}"
-            ) from None
+            place = f"{self.where(error.row)}, column {name!r}"
+            raise ValueError(f"{place}: {text!r} {error}") from None
 
     def numbers(self, name: str, blank: str | None = None) -> np.ndarray:
         """(n,) or (n, d) finite numbers, or an error that names the cell."""
-        if (name, blank) not in self._numbers:
-            self._numbers[name, blank] = self._converted(name, blank)
-        return self._numbers[name, blank]
-
-    def _converted(self, name: str, blank: str | None) -> np.ndarray:
-        if self.kind(name) != "list":
-            with self._naming_cells(name):
-                return cells.numbers(self.column(name), self.decimal_comma, blank)
-        values, counts, _ = self.lists(name)
         with self._naming_cells(name):
-            if (uneven := counts != counts[0]).any() or not counts[0]:
-                row = int(uneven.argmax())
-                raise cells.CellError(
-                    row, f"has {counts[row]} numbers, and the first row {counts[0]}"
-                )
-        return values.reshape(len(counts), -1)
+            if (name, blank) in self._numbers:
+                return self._numbers[name, blank]
+            if self.kind(name) == "list":
+                values = cells.vectors(self.column(name))
+            else:
+                values = cells.numbers(self.column(name), self.decimal_comma, blank)
+        return self._numbers.setdefault((name, blank), values)
+
+    def times(self, name: str) -> np.ndarray:
+        """(n,) from numbers or dates."""
+        for zone in (None, "UTC") if self.kind(name) == "text" else ():
+            with suppress(pa.ArrowException):
+                return cells.numbers(self.column(name).cast(pa.timestamp("us", zone)))
+        if (values := self.numbers(name)).size != len(values):
+            raise ValueError(f"column {name!r} holds lists, so it cannot order the rows")
+        return values.ravel()
 
     def lists(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         with self._naming_cells(name):
@@ -133,18 +138,18 @@ class Table(ABC):
             return False
         if len(found) > 1 or any(re.search(r"^-0,|,0\d|,\d{4}|e", c.lower()) for c in commas):
             return True
-        (name,) = found
-        fractions = [cell.partition(",")[2] for cell in commas]
-        padded = len(set(map(len, fractions))) > 1 and any(re.match(r"\d+0$", f) for f in fractions)
-        if self.semicolons and not padded:
+        # No program writes both 3,1 and 3,10 for numbers.
+        is_padded = any(re.search(r",\d+0$", c) and c[:-1] in commas for c in commas)
+        if self.semicolons and not is_padded:
             return True
+        (name,) = found
         raise ValueError(
             f"column {name!r} has cells such as {commas[0]!r}: give --decimal , if each is one "
             "number, or --decimal . if each is a pair"
         )
 
-    def codes(self, name: str) -> np.ndarray:
-        """(n,) the rank of each row's label. Labels that are numbers are ranked as numbers."""
+    def codes(self, name: str, blanks: bool = False) -> np.ndarray:
+        """(n,) the rank of each row's label. 1 and 1.0 are one label, but 1 and 01 are two."""
         column = self.column(name)
         if cells.is_list(column.type):
             return np.unique(self.numbers(name), axis=0, return_inverse=True)[1].ravel()
@@ -152,25 +157,15 @@ class Table(ABC):
             return distinct_states(column.to_numpy().astype(np.int64, copy=False))[1]
         encoded = pc.dictionary_encode(column, null_encoding="encode")
         labels, index = cells.trimmed(encoded.dictionary), encoded.indices.to_numpy()
-
-        def first(chosen: np.ndarray) -> int:
-            return int(chosen[index].argmax())
-
-        if (blank := cells.matches(labels, "^(|None|nan|NaN)$")).any():
-            raise ValueError(f"{self.where(first(blank))} has no {name}")
-        whole = cells.matches(labels, r"^-?\d{1,15}([.,]0*)?$|^-?\d[.,]\d*[eE]\+?0?\d$")
-        if whole.all():
-            values = cells.numbers(pc.replace_substring(labels, ",", "."))
-            return np.unique(values, return_inverse=True)[1][index]
+        if not blanks and (blank := cells.matches(labels, "^(|None|nan|NaN)$")).any():
+            raise ValueError(f"{self.where(int(blank[index].argmax()))} has no {name}")
+        whole = cells.matches(labels, cells.WHOLE)
         stray = ~whole & ((np.bincount(index) == 1) | cells.matches(labels, "^#"))
-        stray &= ~cells.matches(labels, r"^-?\d+$")
-        if stray.any() and whole.mean() >= 0.5:
+        if not blanks and stray.any() and whole.mean() >= 0.5:
             with self._naming_cells(name):
-                raise cells.CellError(first(stray), "is not a number, as the other rows' are")
-        texts = labels.to_pylist()
-        ranks = {
-            text: k for k, text in enumerate(sorted(set(texts), key=lambda t: (natural_key(t), t)))
-        }
+                raise cells.CellError(int(stray[index].argmax()), "is not a number, as others are")
+        texts = list(map(cells.label_text, labels.to_pylist()))
+        ranks = {t: k for k, t in enumerate(sorted(set(texts), key=lambda t: (natural_key(t), t)))}
         return np.array([ranks[text] for text in texts])[index]
 
 
@@ -190,29 +185,36 @@ class MemoryTable(Table):
     def read(self, names: Sequence[str]) -> pa.Table:
         return pa.table({name: self._given[name] for name in names})
 
-    def sample(self, name: str) -> pa.Array:
-        return self._given[name][:SAMPLE]
-
 
 class Joined(Table):
     """Several files' tables, one below the other, with their columns matched by name."""
 
     def __init__(self, tables: Mapping[str, Table], request: Request) -> None:
-        self._tables = tables
+        self._tables, self.file_names = tables, list(tables)
         self._owners: dict[str, tuple[Table, str]] = {}
         for table in tables.values():
             table.is_part = True
             for name in table.names:
                 self._owners.setdefault(plain(name), (table, name))
         super().__init__([name for _, name in self._owners.values()], request)
+        self._shared = set.intersection(*({*map(plain, t.names)} for t in tables.values()))
         self.semicolons = any(table.semicolons for table in tables.values())
 
     def read(self, names: Sequence[str]) -> pa.Table:
+        """A column that a file lacks is empty there, unless it could be a part of the state."""
         parts = []
         for file, table in self._tables.items():
+            spelt = {plain(name): name for name in table.names}
+            found = {name: spelt[plain(name)] for name in names if plain(name) in spelt}
+            lost = [name for name in names if name not in found]
+            if not found or any(role(name) in STATE_ROLES for name in lost):
+                shared = [n for n in found if role(n) in STATE_ROLES and plain(n) in self._shared]
+                raise ValueError(
+                    f"the files' columns differ: {file} has no {listed(lost)}. Choose the files "
+                    f"with a pattern, or columns that all have: {option('columns', shared or 'XY')}"
+                )
             with naming(file):
-                part = table.read([table.named(name) for name in names])
-            parts.append(part.rename_columns(list(names)))
+                parts.append(table.read(list(found.values())).rename_columns(list(found)))
         self.files = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         return pa.concat_tables(parts, promote_options="permissive")
 
@@ -224,3 +226,31 @@ class Joined(Table):
         assert self.files is not None
         file, table = list(self._tables.items())[self.files[row]]
         return f"{file}, {table.where(row - int(np.searchsorted(self.files, self.files[row])))}"
+
+
+class Exploded(Table):
+    """A row for each step, from records whose column `by` has a list with an entry for each."""
+
+    def __init__(self, table: Table, by: str) -> None:
+        super().__init__(table.names, table.request)
+        self._table, self._lengths = table, pc.list_value_length(table.column(by))
+        self._records = pc.list_parent_indices(table.column(by)).to_numpy()
+        self.files = self._records if role(by) in FLAG_ROLES else None
+
+    def read(self, names: Sequence[str]) -> pa.Table:
+        columns = self._table.read(names)
+        return pa.table({name: self._steps(name, columns[name].combine_chunks()) for name in names})
+
+    def _steps(self, name: str, column: pa.Array) -> pa.Array:
+        if not cells.is_list(column.type):
+            return column.take(self._records)
+        if not pc.list_value_length(column).equals(self._lengths):
+            raise ValueError(f"{name} does not have one entry for each step of its record")
+        return column.flatten()
+
+    def sample(self, name: str) -> pa.Array:
+        sample = self._table.sample(name)
+        return sample.flatten()[:SAMPLE] if cells.is_list(sample.type) else sample
+
+    def where(self, row: int) -> str:
+        return self._table.where(int(self._records[row]))

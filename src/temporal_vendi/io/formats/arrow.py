@@ -1,16 +1,17 @@
 """Parquet and Arrow files, and pandas tables."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from temporal_vendi.core import limits
-from temporal_vendi.io.cells import is_list, to_column
+from temporal_vendi.io.cells import is_list, is_text, to_column
+from temporal_vendi.io.formats.rllib import is_packed, unpacked
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import SAMPLE, Table
 
@@ -21,7 +22,12 @@ def leaves(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     if isinstance(column, pa.ExtensionArray):
         yield from leaves(name, column.storage)
     elif pa.types.is_dictionary(kind):
-        yield from leaves(name, column.dictionary_decode())
+        for leaf, values in leaves(name, column.dictionary):
+            yield leaf, values.take(column.indices)
+    elif pa.types.is_string_view(kind):
+        yield name, column.cast(pa.large_string())
+    elif is_text(kind) and len(column) and is_packed(column[0].as_py()):
+        yield name, to_column(list(map(unpacked, column.to_pylist())))
     elif pa.types.is_struct(kind):
         for field, values in zip(kind, column.flatten(), strict=True):
             yield from leaves(f"{name}.{field.name}", values)
@@ -34,13 +40,9 @@ def leaves(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
         yield name, column
 
 
-def _flat(table: pa.Table) -> list[tuple[str, pa.Array]]:
-    pairs = zip(table.column_names, table.columns, strict=True)
-    return [leaf for name, column in pairs for leaf in leaves(name, column.combine_chunks())]
-
-
 def _chosen(table: pa.Table, names: Sequence[str]) -> pa.Table:
-    columns = dict(_flat(table))
+    pairs = zip(table.column_names, table.columns, strict=True)
+    columns = dict(leaf for name, column in pairs for leaf in leaves(name, column.combine_chunks()))
     return pa.table({name: columns[name] for name in names})
 
 
@@ -52,33 +54,22 @@ class Parquet(Table):
     """The file is open only while it is read, as a folder may hold thousands."""
 
     def __init__(self, path: Path, request: Request) -> None:
-        self._path = path
+        from pyarrow.parquet import ParquetFile
+
+        self._open = partial(ParquetFile, path)
         with self._open() as file:
             limits.check_states(file.metadata.num_rows, 1)
             super().__init__(_names(file.schema_arrow), request)
+            self._paths = [file.schema.column(k).path for k in range(len(file.schema))]
 
-    def _open(self) -> Any:
-        from pyarrow.parquet import ParquetFile
-
-        return ParquetFile(self._path)
-
-    @staticmethod
-    def _paths(file: Any, names: Sequence[str]) -> list[str]:
-        paths = [file.schema.column(k).path for k in range(len(file.schema))]
-        return [path for path in paths if re.sub(r"\.list\.(element|item)", "", path) in names]
-
-    def read(self, names: Sequence[str]) -> pa.Table:
+    def read(self, names: Sequence[str], rows: int | None = None) -> pa.Table:
+        paths = [p for p in self._paths if re.sub(r"\.list\.(element|item)", "", p) in names]
         with self._open() as file:
-            return _chosen(file.read(self._paths(file, names), use_threads=False), names)
+            batch = rows and next(file.iter_batches(rows, columns=paths, use_threads=False), None)
+            return _chosen(pa.table(batch) if batch else file.read(paths, use_threads=False), names)
 
     def sample(self, name: str) -> pa.Array:
-        with self._open() as file:
-            batches = file.iter_batches(
-                SAMPLE, columns=self._paths(file, [name]), use_threads=False
-            )
-            if (batch := next(batches, None)) is None:
-                return pa.nulls(0)
-            return dict(_flat(pa.table(batch)))[name]
+        return self.read([name], SAMPLE)[name].combine_chunks()
 
 
 class ArrowFile(Table):
@@ -104,36 +95,19 @@ class ArrowFile(Table):
             table.validate(full=True)  # damaged offsets would otherwise crash the process
             return _chosen(table, names)
 
-    def sample(self, name: str) -> pa.Array:
-        return self.read([name])[name].combine_chunks()[:SAMPLE]
-
 
 class Frame(Table):
     """A pandas table. Its index counts as columns."""
 
     def __init__(self, frame: Any, request: Request) -> None:
-        levels = [
-            (name or "", frame.index.get_level_values(k))
-            for k, name in enumerate(frame.index.names)
-        ]
-        columns = [
-            (".".join(filter(None, map(str, n))) if isinstance(n, tuple) else n, c)
-            for n, c in frame.items()
-        ]
-        pairs = [
-            (str(n), c) for n, c in [*(p for p in levels if p[0] not in frame.columns), *columns]
-        ]
+        index = frame.index
+        levels = [(name or "", index.get_level_values(k)) for k, name in enumerate(index.names)]
         self._series: dict[str, Any] = {}
         names = []
-        for name, series in pairs:
-            first = next(iter(series), None)
-            if isinstance(first, list) or (isinstance(first, np.ndarray) and first.ndim):
-                first = next(iter(first), None)
-            inner = (
-                [n for n, _ in leaves(name, to_column([first]))]
-                if isinstance(first, Mapping)
-                else [name]
-            )
+        for label, series in [*(pair for pair in levels if pair[0] not in frame), *frame.items()]:
+            name = ".".join(filter(None, map(str, label if isinstance(label, tuple) else [label])))
+            first = to_column(list(series.array[:1] if series.dtype == object else ()))
+            inner = [leaf for leaf, _ in leaves(name, first)]
             self._series |= dict.fromkeys(inner, (name, series))
             names += inner
         super().__init__(names, request)

@@ -1,6 +1,8 @@
 """npy, npz, HDF5 and zarr, as named arrays that are read only when they are used."""
 
 import math
+import os
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,12 +14,12 @@ from numpy.lib import format as npy
 
 from temporal_vendi.core.extras import require
 from temporal_vendi.core.rollouts import Rollouts
-from temporal_vendi.io.formats.saved import from_npz
-from temporal_vendi.io.layout.arrays import from_arrays
-from temporal_vendi.io.layout.groups import Lazy
+from temporal_vendi.io.formats.saved import from_stored
 from temporal_vendi.io.request import Request
+from temporal_vendi.io.views import Arrays, Lazy, is_numeric, small
 
 ZARR_MARKS = (".zgroup", ".zarray", "zarr.json")
+_MUJOCO = re.compile(r"data/demo_\d+/states")
 _DEEPEST = 64  # groups within groups
 _HDF5_CACHE = 2**21  # bytes
 
@@ -42,9 +44,8 @@ class NpyArray:
                 content = file.read(size := math.prod(shape) * self.dtype.itemsize)
                 if len(content) < size:
                     raise ValueError("it is damaged: an array is cut short")
-                yield np.frombuffer(content, self.dtype).reshape(
-                    shape, order="F" if self._by_column else "C"
-                )
+                order: Any = "F" if self._by_column else "C"
+                yield np.frombuffer(content, self.dtype).reshape(shape, order=order)
 
     def __getitem__(self, _: tuple[()]) -> Any:
         """The value of an array with no axes."""
@@ -57,12 +58,7 @@ def _header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
 
 
 def read_npy(path: Path, request: Request) -> Rollouts:
-    return from_arrays({"array": NpyArray(path)}, request)
-
-
-def read_npy_files(files: dict[str, Path], request: Request) -> Rollouts:
-    """Files that are named as the members of an npz file would be."""
-    return from_npz(Lazy({name: name for name in files}, lambda n: NpyArray(files[n])), request)
+    return from_stored({"array": NpyArray(path)}, request)
 
 
 def read_zip(path: Path, request: Request) -> Rollouts:
@@ -71,58 +67,70 @@ def read_zip(path: Path, request: Request) -> Rollouts:
         members = archive.namelist()
         if any(Path(member).name in ZARR_MARKS for member in members):
             with closing(require("zarr.storage", "formats").ZipStore(path, mode="r")) as store:
-                return _read_zarr(store, members, request)
+                return read_zarr(store, members, request)
+        names = [name.removesuffix(".npy") for name in members if name.endswith(".npy")]
         root = zipfile.Path(archive)
-        paths = {name.removesuffix(".npy"): name for name in members if name.endswith(".npy")}
-        return from_npz(Lazy(paths, lambda name: NpyArray(root / name)), request)
+        return from_stored(Lazy(names, lambda name: NpyArray(root / f"{name}.npy")), request)
 
 
-def read_zarr(folder: Path, request: Request) -> Rollouts:
-    marks = [file for mark in ZARR_MARKS for file in folder.rglob(mark)]
-    return _read_zarr(str(folder), [file.relative_to(folder).as_posix() for file in marks], request)
-
-
-def _read_zarr(store: Any, files: list[str], request: Request) -> Rollouts:
+def read_zarr(store: Any, files: list[str], request: Request) -> Rollouts:
     """zarr's own listing opens every array, and fails on a camera's codec that is not installed."""
     zarr = require("zarr", "formats")
 
     def opened(name: str) -> Any:
         try:
-            return zarr.open_array(store, path=name, mode="r")
+            return zarr.open_array(store, path=names[name], mode="r")
         except (ValueError, KeyError) as error:
             request.reasons.append(f"{name} cannot be opened: {error}")
             return None
 
     nodes = [file.rpartition("/")[0] for file in files if Path(file).name in ZARR_MARKS]
-    return from_arrays(Lazy({name or "array": name for name in _leaves(nodes)}, opened), request)
+    root = os.path.commonpath(nodes)  # a download holds the store inside its folder
+    names = {name.removeprefix(root).lstrip("/") or "array": name for name in _leaves(nodes)}
+    return from_stored(Lazy(names, opened), request)
 
 
 @contextmanager
-def open_hdf5(path: Path) -> Iterator[Any]:
+def open_hdf5(path: Path) -> Iterator[Arrays]:
+    """Its data sets, of which none is kept open, as each costs tens of kilobytes."""
     with require("h5py", "formats").File(path, "r") as file:
         cache = file.id.get_mdc_config()  # of what was opened: it takes ten times its stated size
         cache.set_initial_size, cache.initial_size = True, _HDF5_CACHE
         cache.min_size = cache.max_size = _HDF5_CACHE
         file.id.set_mdc_config(cache)
-        yield file
-
-
-def read_hdf5(path: Path, request: Request, groups: list[str] | None = None) -> Rollouts:
-    """An open data set costs tens of kilobytes, so none is kept. `groups` chooses among them."""
-    with open_hdf5(path) as file:
         links: list[bytes] = []
 
         def is_too_deep(link: bytes) -> bool:
             links.append(link)
             return link.count(b"/") > _DEEPEST  # stops HDF5, whose recursion would crash
 
+        def opened(name: str) -> Any:
+            if (array := file.get(name)) is not None:
+                return _without_time(array) if _MUJOCO.fullmatch(name) else array
+            group, _, attribute = name.rpartition("/")
+            value = file[group or "/"].attrs.get(attribute)
+            return None if value is None else np.asarray(value)
+
         if file.id.links.visit(lambda link: is_too_deep(link) or None):
             raise ValueError("it is nested too deeply")
         names = _leaves([link.decode(errors="surrogateescape") for link in links])
-        if groups is not None:
-            chosen = set(groups)
-            names = [name for name in names if name.partition("/")[0] in chosen]
-        return from_arrays(Lazy({name: name for name in names}, file.get), request)
+        groups = {found[0] for name in names if (found := re.match(r"(data/)?\w+_\d+/", name))}
+        attributes = file[min(groups)].attrs.keys() & {"success", "seed"} if groups else ()
+        names += [group + name for group in groups for name in attributes]
+        yield Lazy(names + ["_size"] * ("_size" in file.attrs), opened)  # which is Tianshou's
+
+
+def _without_time(states: Any) -> Any:
+    """robosuite saves MuJoCo's state, which begins with the time."""
+    if not is_numeric(states) or len(states.shape) != 2 or min(states.shape) < 2:
+        return states
+    rises = np.diff((states := small(states))[:, 0])
+    return states[:, 1:] if rises[0] > 0 and np.allclose(rises, rises[0], 1e-3, 0) else states
+
+
+def read_hdf5(path: Path, request: Request) -> Rollouts:
+    with open_hdf5(path) as arrays:
+        return from_stored(arrays, request)
 
 
 def _leaves(paths: list[str]) -> list[str]:

@@ -29,7 +29,6 @@ _MEASURES = (*STATE_ROLES, Role.NEXT, Role.STEP, Role.CLOCK)
 class Delimited(Table):
     def __init__(self, path: Path, request: Request) -> None:
         self._path, self._encoding = path, encoding_of(path)
-        csv.field_size_limit(max(csv.field_size_limit(), 2**30))  # a long cell may be an unused one
         with open_text(path, self._encoding) as file:
             head = [line.replace("\ufeff", "") for line in islice(file, _TITLE_LINES)]
             self._skipped, self._delimiter, self._header = find_header(head, request)
@@ -97,21 +96,21 @@ class Delimited(Table):
             return rows, line + np.arange(len(rows) + 1)
         source, stop = chain(io.StringIO(f"{text}\n"), rest), line + text.count("\n")
         reader = csv.reader(source, delimiter=self._delimiter, skipinitialspace=True, strict=True)
-        rows, lines = [], [line]
+        rows, lines, limit = [], [line], csv.field_size_limit(2**30)  # a long cell may be unused
         try:
             while lines[-1] <= stop:
                 rows.append(next(reader) or [""])
                 lines.append(line + reader.line_num)
         except csv.Error as error:
             raise ValueError(f"line {lines[-1]}: {error}; check its quotes") from error
+        finally:
+            csv.field_size_limit(limit)
         return pa.array(rows, pa.list_(pa.string())), np.array(lines)
 
     def _are_data(self, rows: pa.ListArray) -> np.ndarray:
         """(n,) bool. Only a row's first cell can show that it needs a closer look."""
         first = pc.utf8_trim_whitespace(_column(rows, 0))
-        odd = pc.or_(
-            pc.is_in(first, cells.texts(["", self._header[0]])), pc.starts_with(first, "#")
-        )
+        odd = pc.or_(pc.is_in(first, pa.array(["", self._header[0]])), pc.starts_with(first, "#"))
         kept = ~odd.to_numpy(zero_copy_only=False)
         kept[~kept] = [not self._is_noise(row) for row in rows.filter(odd).to_pylist()]
         return kept

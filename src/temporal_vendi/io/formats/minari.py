@@ -1,70 +1,54 @@
 """Minari data sets, in each of their three storage formats."""
 
+import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import takewhile
-from numbers import Integral
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from temporal_vendi.core import limits
 from temporal_vendi.core.rollouts import RESET, Rollouts
 from temporal_vendi.io.formats.arrow import ArrowFile, Parquet
-from temporal_vendi.io.formats.containers import open_hdf5, read_hdf5
-from temporal_vendi.io.layout.entries import Arrays
-from temporal_vendi.io.layout.groups import Lazy, from_groups
-from temporal_vendi.io.names import natural_key
+from temporal_vendi.io.formats.containers import open_hdf5
+from temporal_vendi.io.layout.arrays import from_arrays
+from temporal_vendi.io.layout.groups import from_groups
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Joined
+from temporal_vendi.io.views import Arrays, Lazy
 
 
 def data_folder(folder: Path) -> Path | None:
     """The folder that holds a data set's episodes, if it is one."""
     data = folder / "data" if (folder / "data").is_dir() else folder
-    is_arrow = any(next(first.glob("part-*"), None) for first in _episode_folders(data)[:1])
+    is_arrow = any(next((data / str(k)).glob("part-*"), None) for k in _numbers(data)[:1])
     return data if is_arrow or (data / "main_data.hdf5").exists() else None
 
 
-def _episode_folders(data: Path) -> list[Path]:
-    folders = [folder for folder in data.iterdir() if folder.name.isdecimal()]
-    return sorted(folders, key=lambda folder: int(folder.name))
+def _numbers(data: Path) -> list[int]:
+    return sorted(int(folder.name) for folder in data.iterdir() if folder.name.isdecimal())
 
 
 def read_minari(data: Path, request: Request, chosen: Sequence[int] | None = None) -> Rollouts:
     """`chosen` are the ids of the episodes that a filtered `MinariDataset` has kept."""
     request.reasons.append("it is a Minari data set")
     if (data / "main_data.hdf5").exists():
-        groups = None if chosen is None else [f"episode_{number}" for number in chosen]
-        rollouts = read_hdf5(data / "main_data.hdf5", request, groups)
-        return _seeded(rollouts, _hdf5_seeds(data / "main_data.hdf5", groups))
-    folders = _episode_folders(data) if chosen is None else [data / str(k) for k in chosen]
-    limits.check_episode_count(len(folders))
-    if request.columns:
-        raise ValueError("it has no columns: choose the state with --key and --dims")
-    rollouts = from_groups((_episode(folder, request) for folder in folders), request)
-    return _seeded(rollouts, map(_folder_seed, folders))
-
-
-def _seeded(rollouts: Rollouts, seeds: Iterable[Any]) -> Rollouts:
-    known = [int(seed) for seed in takewhile(lambda seed: isinstance(seed, Integral), seeds)]
-    if len(known) == len(rollouts):
-        rollouts.labels[RESET] = known
+        groups = {f"episode_{number}" for number in chosen or ()}
+        with open_hdf5(data / "main_data.hdf5") as arrays:
+            names = [n for n in arrays if chosen is None or n.partition("/")[0] in groups]
+            rollouts = from_arrays(Lazy(names, lambda name: _decoded(arrays[name])), request)
+    else:
+        limits.check_episode_count(len(numbers := _numbers(data) if chosen is None else chosen))
+        if request.columns:
+            raise ValueError("it has no columns: choose the state with --key and --dims")
+        episodes = (_episode(data / str(number), request) for number in numbers)
+        rollouts = from_groups(episodes, request, [f"episode_{number}" for number in numbers])
+    seeds = rollouts.labels.pop("seed", [None])
+    rollouts.labels |= {RESET: seeds} if isinstance(seeds[0], int) else {}
     return rollouts
-
-
-def _hdf5_seeds(path: Path, groups: list[str] | None) -> Iterator[Any]:
-    with open_hdf5(path) as file:
-        for name in sorted(set(groups or file), key=natural_key):
-            yield file[name].attrs.get("seed")
-
-
-def _folder_seed(folder: Path) -> Any:
-    with suppress(OSError, ValueError, AttributeError):
-        return json.loads((folder / "metadata.json").read_bytes()).get("seed")
-    return None
 
 
 def _episode(folder: Path, request: Request) -> Arrays:
@@ -77,10 +61,33 @@ def _episode(folder: Path, request: Request) -> Arrays:
 
     @cache
     def opened(name: str) -> Any:
-        column = table.column(name)
+        if name == "seed":
+            return np.asarray(json.loads((folder / "metadata.json").read_bytes()).get("seed"))
+        column = table.column(name := table.named(name))
         if table.kind(name) not in ("number", "list"):
-            return None
-        values = table.numbers(name)
+            return _decoded(column.to_numpy(zero_copy_only=False))
+        values = table.numbers(name)[: -1 if name.startswith(("actions", "rewards")) else None]
         return values.astype("uint8") if "uint8" in str(column.type) else values
 
-    return Lazy({name.replace(".", "/"): name for name in table.names}, opened)
+    return Lazy([name.replace(".", "/") for name in [*table.names, "seed"]], opened)
+
+
+def _decoded(array: Any) -> Any:
+    """Minari stores each frame as the bytes of a JPEG file."""
+    if not 0 < len(getattr(array, "shape", ())) < 3 or array.dtype not in (object, "u1"):
+        return array
+    first = next(iter(array), None)
+    is_jpeg = isinstance(first, bytes | np.ndarray) and bytes(first[:3]) == b"\xff\xd8\xff"
+    return _Frames(array) if is_jpeg else array
+
+
+class _Frames:
+    def __init__(self, files: Any) -> None:
+        self._files, self.dtype = files, np.dtype(np.uint8)
+        self.shape = len(files), *self[:1].shape[1:]
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        from PIL import Image
+
+        files = (io.BytesIO(bytes(file)) for file in self._files[rows])
+        return np.array([Image.open(file, formats=["JPEG"]) for file in files])

@@ -10,16 +10,16 @@ from temporal_vendi.core.names import STATE_KEYS, is_a
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.formats.arrow import Frame
 from temporal_vendi.io.formats.minari import read_minari
-from temporal_vendi.io.formats.saved import from_npz
-from temporal_vendi.io.layout.arrays import from_arrays
-from temporal_vendi.io.layout.entries import Arrays, flatten
-from temporal_vendi.io.layout.groups import Lazy, from_groups
+from temporal_vendi.io.formats.saved import from_stored
+from temporal_vendi.io.layout.groups import from_groups
 from temporal_vendi.io.layout.tabular import from_table
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Joined
+from temporal_vendi.io.views import Arrays, in_memory
 
-_BUFFER = "observations", "next_observations", "dones", "timeouts", "episode_starts", "pos", "full"
-_FACTS = "actions", "acts", "rewards", "rews"
+_EPISODE = *STATE_KEYS, "actions", "acts", "rewards", "rews"
+_FIELDS = {*_EPISODE, "next_observations", "next_obs", "dones", "timeouts", "episode_starts"}
+_FIELDS |= {"pos", "full", "_meta", "_size", "_lengths", "_offset", "last_index"}
 
 
 def read_object(source: Any, request: Request) -> Rollouts:
@@ -28,16 +28,11 @@ def read_object(source: Any, request: Request) -> Rollouts:
     if is_a(source, "MinariDataset"):
         return read_minari(Path(source.storage.data_path), request, list(source.episode_indices))
     if is_a(source, "BaseBuffer"):
-        request.reasons.append("it is a buffer of stable-baselines3")
-        # On-policy training adds value estimates to its buffer's rewards.
-        keys = [*_BUFFER, "actions", *["rewards"] * hasattr(source, "dones")]
-        return from_arrays(
-            _arrays({k: getattr(source, k) for k in keys if hasattr(source, k)}), request
-        )
+        return _read_sb3(source, request)
+    if is_a(source, "Transitions") or hasattr(source, "last_index"):  # imitation's, or Tianshou's
+        return from_stored(in_memory(_fields(source)), request)
     if isinstance(source, Mapping | np.ndarray):
-        return from_npz(
-            _arrays(source if isinstance(source, Mapping) else {"array": source}), request
-        )
+        return from_stored(_episode(source), request)
     episodes = getattr(source, "episodes", source)  # d3rlpy's buffers have them
     if not isinstance(episodes, Iterable) or not (episodes := list(episodes)):
         raise ValueError("there are no episodes in it")
@@ -48,24 +43,26 @@ def read_object(source: Any, request: Request) -> Rollouts:
     return from_groups(map(_episode, episodes), request)
 
 
+def _fields(source: Any) -> dict[str, Any]:
+    return {name: v for name, v in vars(source).items() if name in _FIELDS and v is not None}
+
+
+def _read_sb3(buffer: Any, request: Request) -> Rollouts:
+    values, space = _fields(buffer), buffer.action_space
+    if "dones" in values and is_a(space, "Box"):  # off-policy actions are stored within [-1, 1]
+        low, high = space.low.ravel(), space.high.ravel()
+        values["actions"] = low + (buffer.actions + 1) / 2 * (high - low)
+    rollouts = from_stored(in_memory(values), request)
+    if "dones" not in values:  # on-policy training adds value estimates to the rewards
+        rollouts.rewards, rollouts.returns = [], []
+    return rollouts
+
+
 def _episode(episode: Any) -> Arrays:
     """Of a dict, an array, or an object such as imitation's Trajectory."""
     if isinstance(episode, Mapping):
-        return _arrays(episode)
-    states = {key: getattr(episode, key) for key in STATE_KEYS if hasattr(episode, key)}
-    told = {key: getattr(episode, key) for key in _FACTS if getattr(episode, key, None) is not None}
-    return _arrays(states | told if states else {"array": episode})
-
-
-def _arrays(values: Mapping[Any, Any]) -> Arrays:
-    flat = flatten(values)
-
-    def opened(name: str) -> Any:
-        if isinstance(getattr(flat[name], "dtype", None), np.dtype):
-            return flat[name]
-        try:
-            return np.asarray(flat[name])
-        except ValueError:  # ragged, which matters only if it is the state
-            return None
-
-    return Lazy({name: name for name in flat}, opened)
+        return in_memory(episode)
+    values = {name: v for name in _EPISODE if (v := getattr(episode, name, None)) is not None}
+    if is_a(episode, "Episode") and isinstance(values.get("observations"), list | tuple):
+        values["observations"] = dict(enumerate(episode.observations))  # d3rlpy's tuple of parts
+    return in_memory(values if values.keys() & STATE_KEYS else {"array": episode})

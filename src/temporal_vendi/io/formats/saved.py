@@ -4,18 +4,19 @@ import numpy as np
 
 from temporal_vendi.core.rollouts import Rollouts, hashable
 from temporal_vendi.core.storage import check_version
+from temporal_vendi.io.formats.buffers import played
 from temporal_vendi.io.layout.arrays import from_arrays
-from temporal_vendi.io.layout.entries import Arrays, blocks, read_states
+from temporal_vendi.io.layout.entries import read_states
 from temporal_vendi.io.request import Request
+from temporal_vendi.io.views import Arrays, small
 
 
-def from_npz(arrays: Arrays, request: Request) -> Rollouts:
-    """The members of an npz file, whether this library wrote it or another."""
-    is_ours = "format_version" in arrays and "kind" in arrays and arrays["kind"][()] == "rollouts"
-    return (_read_saved if is_ours else from_arrays)(arrays, request)
-
-
-def _read_saved(arrays: Arrays, request: Request) -> Rollouts:
+def from_stored(arrays: Arrays, request: Request) -> Rollouts:
+    """Named arrays, whether this library stored them or another."""
+    if not {"format_version", "kind"} <= arrays.keys():
+        return from_arrays(played(arrays, request), request)
+    if (kind := str(arrays["kind"][()])) != "rollouts":
+        raise ValueError(f"it is a {kind} that temporal-vendi saved for itself, and not episodes")
     check_version("it", int(arrays["format_version"][()]))
     if request.key or request.columns:
         raise ValueError("it holds one state, with no keys or columns: choose with --dims")
@@ -23,7 +24,7 @@ def _read_saved(arrays: Arrays, request: Request) -> Rollouts:
     request.is_reviewed = True
 
     def whole(name: str) -> np.ndarray:
-        return np.concatenate(list(blocks(arrays[name]))) if name in arrays else np.empty(0)
+        return small(arrays[name]) if name in arrays else np.empty(0)
 
     def divided(name: str, values: np.ndarray) -> list[np.ndarray]:
         lengths = whole(f"{name}_lengths").astype(np.int64)
@@ -43,10 +44,8 @@ def _read_saved(arrays: Arrays, request: Request) -> Rollouts:
         success=whole("success").tolist(),
         labels={name: hashable(whole(f"label_{k}")) for k, name in enumerate(names)},
     )
-    if len(columns := whole("columns")):
-        rollouts.columns = request.kept(columns).tolist()
-    if len(dims := whole("dims")):
-        rollouts.dims = request.kept(dims).tolist()
+    for name in (name for name in ("columns", "dims") if len(whole(name))):
+        setattr(rollouts, name, request.kept(whole(name)).tolist())
     rollouts.ids = whole("ids").tolist()
     request.warnings += whole("warnings").tolist()
     return rollouts

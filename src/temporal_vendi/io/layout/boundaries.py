@@ -1,7 +1,7 @@
 """Where episodes end in rows that are in order, and whether they really do."""
 
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from temporal_vendi.io.layout.motion import BREAK, JUMP, Pace, alternating_track
 from temporal_vendi.io.request import Request
 
 _SAME = 0.01  # of a usual step, which allows for rounding
+_SHORTEST_LIMIT = 8  # steps
 _NEARLY = 0.8  # of the shortest episode: an unflagged tail of this length is likely whole
 
 
@@ -40,9 +41,9 @@ class Rows:
     numbers: np.ndarray | None = None
 
     def taken(self, order: np.ndarray, last: np.ndarray) -> "Rows":
-        parts = {name: None if part is None else part[order] for name, part in vars(self).items()}
-        numbers = order if self.numbers is None else self.numbers[order]
-        return Rows(**parts | {"last": last, "numbers": numbers})  # type: ignore[arg-type]
+        names = "states", "following", "terminals", "timeouts", "starts", "numbers"
+        parts = {name: part[order] for name in names if (part := getattr(self, name)) is not None}
+        return replace(self, last=last, **parts)
 
     def flagged(self, *flags: np.ndarray | None) -> np.ndarray:
         given = (flag for flag in flags if flag is not None)
@@ -56,8 +57,17 @@ class Rows:
     def before_starts(self) -> np.ndarray | None:
         return None if self.starts is None else np.append(self.starts[1:], False) & ~self.last
 
+    @cached_property
     def pace(self) -> Pace:
         return Pace(self.states, np.flatnonzero(~(self.ends | self.last)))
+
+    @cached_property
+    def breaks(self) -> np.ndarray:
+        """(n,) the rows whose next state is not the state of the row after them."""
+        if self.following is None:
+            return np.zeros(len(self.last), bool)
+        gaps = self.pace.between(self.following[:-1], self.states[1:])
+        return np.append(gaps > (0 if are_ids(self.states) else _SAME), False) & ~self.last
 
 
 def last_rows(lengths: np.ndarray | list[int]) -> np.ndarray:
@@ -75,9 +85,7 @@ def as_flags(name: str, values: np.ndarray, rows: int) -> np.ndarray:
 
 def check_turns(rows: Rows, request: Request) -> None:
     """Refuse rows that belong to several agents or environments in turn."""
-    if request.frame_shapes:
-        return
-    if rows.following is not None and _breaks(rows, rows.pace()).mean() < 0.5:
+    if request.frame_shapes or (rows.following is not None and rows.breaks.mean() < 0.5):
         return
     if request.tracks == 1 or not (count := alternating_tracks(rows.states, rows.ends | rows.last)):
         return
@@ -102,109 +110,128 @@ def in_turns(rows: Rows, count: int) -> Rows:
 def cut_tracks(rows: Rows, request: Request) -> Cut:
     """Each track is an episode. A flag inside one ends it only where the state jumps too."""
     inside = rows.ends & ~rows.last & ~np.append(rows.last[1:], True)
-    pace = rows.pace() if inside.any() or rows.following is not None else None
-    if pace and not are_ids(rows.states):
-        inside |= _breaks(rows, pace)
-        inside[inside] = pace.steps(np.flatnonzero(inside)) > BREAK
-        if inside.any():
-            request.warnings.append(
-                f"{inside.sum():,} end flags or breaks lie inside an episode where the state "
-                "jumps, and were taken as ends: check how the episodes are numbered"
-            )
-            return _episodes(rows, rows.last | inside, pace)
-    return _episodes(rows, rows.last, pace)
+    if are_ids(rows.states) or (rows.following is None and not inside.any()):
+        return _episodes(rows, rows.last)
+    inside |= rows.breaks
+    inside[inside] = rows.pace.steps(np.flatnonzero(inside)) > BREAK
+    if count := inside.sum():
+        request.warnings.append(f"{count:,} flags or breaks inside an episode were taken as ends")
+    return _episodes(rows, rows.last | inside)
 
 
-def cut_at_flags(rows: Rows, request: Request, whole: bool = False, buffer: bool = False) -> Cut:
-    """Episodes by the flags, and by breaks in the next states.
+def last_copies(rows: Rows, request: Request) -> Rows:
+    """Each track is an episode that may be unfinished, or written again in a later file."""
+    stops = np.flatnonzero(rows.ends | rows.last | rows.breaks)
+    kept = (rows.last & rows.ends)[stops].repeat(np.diff(stops, prepend=-1))
+    if count := np.count_nonzero(~kept):
+        request.warnings.append(f"{count:,} rows are repeats or unfinished, and were left out")
+    return rows.taken(np.flatnonzero(kept), rows.last[kept])
 
-    whole: a track with no end inside it is one episode.
-    buffer: the tracks were cut off when a buffer was full.
-    """
-    pace, last = rows.pace(), rows.last
-    breaks = _breaks(rows, pace)
-    lost = breaks & ~rows.ends
-    if lost.sum() > max(1, (~rows.ends).sum() / 2):
+
+def cut_at_flags(rows: Rows, request: Request) -> Cut:
+    """Episodes by the flags, by breaks in the next states, and by the time limit."""
+    last, lost = rows.last, np.count_nonzero(rows.breaks & ~rows.ends)
+    if lost > max(1, (~rows.ends).sum() / 2):
         raise ValueError(
             "most rows do not go on from the next state of the row before, so they are not in the "
             "order of play: sampled or shuffled transitions have no episodes"
         )
-    if lost.any():
-        (request.warnings if buffer else request.reasons).append(
-            f"{lost.sum():,} episodes have no end flag, and end where the next state breaks off"
-        )
-    ends = _ends(rows, rows.flagged(rows.timeouts, rows.before_starts, breaks), pace, request)
+    request.reasons += [f"{lost:,} episodes end where the next state breaks off"] * bool(lost)
+    ends = _ends(rows, request)
+    if request.max_steps:
+        ends |= _steps_taken(ends | last) % request.max_steps == 0
+    elif rows.following is None and not (are_ids(rows.states) or request.frame_shapes):
+        _check_resets(rows.states, ends | last, rows.pace)
     stops = np.flatnonzero(ends | last) + 1
-    lengths, finished = np.diff(stops, prepend=0), ends[stops - 1]
-    opens_track = np.append(True, last[stops[:-1] - 1])
-    begun = np.ones(len(stops), bool) if rows.starts is None else rows.starts[stops - lengths]
-    begun |= ~opens_track
-    kept = finished & begun
-    if whole:
+    lengths, opens_track = np.diff(stops, prepend=0), np.append(True, last[stops[:-1] - 1])
+    begun = ~opens_track | (rows.starts is None or rows.starts[stops - lengths])
+    kept = begun & ends[stops - 1]
+    if request.whole and not request.is_buffer:
         kept |= opens_track & last[stops - 1]
-    if kept.any() and (rows.starts is not None or lost.any()):  # no flag can mark the very end
-        enough = lengths[kept].max() if buffer else _NEARLY * lengths[kept].min()
-        kept |= begun & (lengths >= enough)
     if not kept.any():
-        raise ValueError("no end flag is set, so the rows cannot be split into episodes")
-    if (count := lengths[~kept].sum()) and kept[:-1].all():
-        request.warnings.append(
-            f"the last {count:,} rows are an unfinished episode and were left out: to keep them, "
-            "flag the last row as an end"
+        raise ValueError(
+            "no episode has both its start and an end flag in it: collect more steps, or give "
+            "--max-steps N if episodes end after N rows"
         )
-    elif count:
+    if lost or (rows.terminals is None and rows.starts is not None):
+        # No flag can mark the very end, so only its length shows that the last episode is whole.
+        is_long = lengths >= _NEARLY * lengths[kept].min()
+        kept |= begun & (lengths == lengths[kept].max() if request.is_buffer else is_long)
+    if count := lengths[~kept].sum():
         request.warnings.append(
-            f"{count:,} rows belong to {(~kept).sum():,} episodes whose start or end is missing, "
-            "and were left out"
+            f"{'the last ' * int(kept[:-1].all())}{count:,} rows belong to episodes whose start or "
+            "end is missing, and were left out"
         )
-    episodes, numbers = _episodes(rows, ends | last, pace)
+    episodes, numbers = _episodes(rows, ends | last)
     numbers = Episodes(numbers.states[kept.repeat(lengths)], np.append(0, np.cumsum(lengths[kept])))
     return Cut([episodes[k] for k in np.flatnonzero(kept)], numbers)
 
 
-def _breaks(rows: Rows, pace: Pace) -> np.ndarray:
-    """(n,) the rows whose next state is not the state of the row after them."""
-    if rows.following is None:
-        return np.zeros(len(rows.last), bool)
-    gaps = pace.between(rows.following[:-1], rows.states[1:])
-    return np.append(gaps > (0 if are_ids(rows.states) else _SAME), False) & ~rows.last
+def check_shard(states: np.ndarray, cut: Cut, request: Request) -> None:
+    """Refuse (n, d) states that go on from the file before, as their episodes never do."""
+    before, request.tail[:] = list(request.tail), [states[-1:]]
+    if before and before[0].shape == states[:1].shape and len(cut.rows) > 1 and not are_ids(states):
+        pace = Pace(states[cut.rows.states], cut.rows.step_starts())
+        resets = pace.steps(cut.rows.offsets[1:-1] - 1)
+        if pace.between(before[0], states[:1])[0] <= BREAK < resets.min() / 2:
+            raise ValueError("an episode goes on from the file before: join the files' arrays")
 
 
-def _ends(rows: Rows, certain: np.ndarray, pace: Pace, request: Request) -> np.ndarray:
+def _steps_taken(ends: np.ndarray) -> np.ndarray:
+    """(n,) each row's number in its episode, from 1."""
+    lengths = np.diff(np.flatnonzero(ends), prepend=-1)
+    return np.arange(len(ends)) + 1 - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def _check_resets(states: np.ndarray, ends: np.ndarray, pace: Pace) -> None:
+    """Refuse jumps with no flag that go back to a start, or that come after one number of rows."""
+    taken, starts = _steps_taken(ends), states[np.flatnonzero(np.append(True, ends[:-1]))[:256]]
+    # A jump beside an end is a stray row, which `review` leaves out.
+    jumps = np.flatnonzero((pace.steps() > JUMP) & ~ends[:-1] & ~ends[1:] & (taken[:-1] > 2))
+
+    def to_a_start(row: int) -> float:
+        return float(pace.between(np.broadcast_to(states[row], starts.shape), starts).min())
+
+    limit = int(np.gcd.reduce(taken[jumps]))
+    is_regular = len(jumps) > 1 and limit >= _SHORTEST_LIMIT
+    if is_regular or any(to_a_start(k + 1) <= BREAK < JUMP < to_a_start(k) for k in jumps[:64]):
+        raise ValueError(
+            f"the state jumps as at a reset in {len(jumps):,} places with no end flag, first after "
+            f"row {jumps[0] + 1:,}: give --max-steps {limit if limit > 2 else 'N'} if that is the "
+            f"time limit, or --max-steps {taken.max()} if the jumps are real, or flag every end"
+        )
+
+
+def _ends(rows: Rows, request: Request) -> np.ndarray:
     """Terminal flags on consecutive rows mark a stay at the goal, as in D4RL's antmaze."""
     terminals = rows.flagged(rows.terminals)
+    certain = rows.flagged(rows.timeouts, rows.before_starts, rows.breaks)
     repeated = terminals & np.append(terminals[1:], False) & ~certain & ~rows.last
     if not repeated.any():
         return terminals | certain
-    sizes = np.append(pace.steps(), np.inf)
+    sizes = np.append(rows.pace.steps(), np.inf)
     repeated &= sizes <= JUMP
     if repeated.any() and rows.following is None:
-        request.warnings.append(
-            "end flags on consecutive rows were read as the end of one episode: if they are "
-            "episodes of one step, store an episode number, and if k environments take turns, give "
-            "--tracks k"
-        )
+        request.warnings.append("end flags on consecutive rows were read as one episode's end")
     ends = terminals & ~repeated
     if repeated.any() and certain.any():  # the agent walks on through the goal
         ends &= (sizes > 2) | rows.last
     return ends | certain
 
 
-def _episodes(rows: Rows, ends: np.ndarray, pace: Pace | None) -> Cut:
+def _episodes(rows: Rows, ends: np.ndarray) -> Cut:
     stops = np.flatnonzero(ends) + 1
     limits.check_episode_count(len(stops))
     episodes = [rows.states[a:b] for a, b in zip([0, *stops[:-1]], stops, strict=True)]
     numbers = np.arange(len(ends)) if rows.numbers is None else rows.numbers
     sources = Episodes(numbers, np.append(0, stops))
-    if rows.following is None or pace is None:
+    if rows.following is None:
         return Cut(episodes, sources)
     # d4rl.qlearning_dataset, and a log of a vector environment, put the reset state there.
     finals, closing = rows.following[stops - 1], rows.last[stops - 1]
-    jumps = are_ids(finals) | (pace.between(rows.states[stops - 1], finals) > BREAK)
+    jumps = are_ids(finals) | (rows.pace.between(rows.states[stops - 1], finals) > BREAK)
     resets = jumps & (finals == rows.states[stops % len(ends)]).all(axis=1)
     resets |= jumps & closing & rows.ends[stops - 1] & resets.any()
-    ended = [
-        episode if reset else np.vstack([episode, final])
-        for episode, final, reset in zip(episodes, finals, resets, strict=True)
-    ]
-    return Cut(ended, sources)
+    for k in np.flatnonzero(~resets):
+        episodes[k] = np.vstack([episodes[k], finals[k]])
+    return Cut(episodes, sources)

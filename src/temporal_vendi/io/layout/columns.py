@@ -1,4 +1,4 @@
-"""What a table adds to the rule for the state: the roles of its columns, and their values."""
+"""What a table adds to the rule for the state: what the values of its columns show."""
 
 import re
 from functools import partial
@@ -7,9 +7,8 @@ import numpy as np
 
 from temporal_vendi.core.names import listed, plain
 from temporal_vendi.io.layout import state
-from temporal_vendi.io.layout.motion import counts_up
-from temporal_vendi.io.layout.state import Candidates
-from temporal_vendi.io.names import STATE_ROLES, Role, next_names, role, words
+from temporal_vendi.io.layout.motion import counts_up, is_clock
+from temporal_vendi.io.names import STATE_ROLES, Role, next_names, roles_of
 from temporal_vendi.io.request import Request, option
 from temporal_vendi.io.table import Table
 
@@ -19,64 +18,61 @@ _LEROBOT = "observation.state"
 
 
 def column_roles(table: Table) -> dict[str, Role]:
-    """By each name, the names beside it, and whether its cells are lists."""
-    roles = {name: role(name) for name in table.names}
-    texts = {plain(name) for name in table.names}
+    """By the names, where the cells bear them out. What the user chose is the state."""
+    roles = roles_of(table.names)
     for name, kind in roles.items():
-        text = plain(name)
-        is_radius = text == "r" and texts & {"theta", "phi"}
-        if is_radius or (text == "row" and texts & {"col", "column"}):
-            roles[name] = Role.PHYSICAL
-        elif text == "r" and (Role.OBSERVED in roles.values() or "a" in texts):
-            roles[name] = Role.REWARD
-        elif re.fullmatch(r"a_?\d*", text) and not any(re.fullmatch(r"b_?\d*", t) for t in texts):
-            roles[name] = Role.ACTION
-        elif text == "eps" and list(roles.values()).count(Role.EPISODE) > 1:
+        if plain(name) == "eps" and list(roles.values()).count(Role.EPISODE) > 1:
             roles[name] = Role.TRAINING
         elif kind in (Role.EPISODE, Role.AGENT) and table.kind(name) == "list":
             roles[name] = Role.UNKNOWN if kind is Role.EPISODE else Role.PHYSICAL
-    return roles
+        elif name == "T" and not table.is_whole(name):  # it may be a temperature
+            roles[name] = Role.UNKNOWN
+    return roles | dict.fromkeys(chosen(table), Role.OBSERVED)
 
 
-def candidates(
-    table: Table, roles: dict[str, Role], taken: list[str], request: Request
-) -> Candidates:
-    if request.columns or request.key:
+def chosen(table: Table) -> list[str]:
+    request = table.request
+
+    def under(key: str) -> list[str]:
+        names = re.compile(rf"((observations?|obs|states?)_)?{re.escape(plain(key))}(_.*|\d+)?")
+        return [name for name in table.names if names.fullmatch(plain(name))] or [table.named(key)]
+
+    return [*map(table.named, request.columns)] or [n for key in request.key for n in under(key)]
+
+
+def candidates(table: Table, roles: dict[str, Role], request: Request) -> list[str]:
+    """A column that may be state stays if it is unreadable, so that the error names its cell."""
+    if given := chosen(table):
         request.reasons.append(
             f"the state was chosen with --{'columns' if request.columns else 'key'}"
         )
-        keyed = [name for key in request.key for name in _under(table, key)]
-        return Candidates([table.named(name) for name in request.columns] or keyed, given=True)
-    roles = {name: kind for name, kind in roles.items() if name not in taken}
+        return given
     if not set(roles.values()) & set(STATE_ROLES):  # a robot's log may hold only where it was sent
-        roles |= {n: Role.UNKNOWN for n in roles if roles[n] is Role.GOAL and "target" in words(n)}
-    found = state.by_role(roles, lambda names: _usable(table, roles, names, request), request)
+        roles |= {name: Role.UNKNOWN for name in roles if plain(name).startswith("target_")}
+
+    def usable(names: list[str]) -> list[str]:
+        if _LEROBOT in names:
+            request.left_out([n for n in names if n != _LEROBOT], f"LeRobot's state is {_LEROBOT}")
+            return [_LEROBOT]
+        blank = [n for n in names if table.kind(n) == "empty" and roles[n] is not Role.PHYSICAL]
+        kept = [name for name in names if table.kind(name) != "text" and name not in blank]
+        request.left_out([name for name in names if name not in kept], "it holds no numbers")
+        if any(roles[name] is Role.OBSERVED for name in kept):  # none of its parts may be missing
+            return [name for name in names if table.kind(name) != "text"]
+        return kept
+
+    names = state.candidates(roles, usable, request)
     observed = [name for name in roles if roles[name] is Role.OBSERVED]
-    if observed and not found.sure:
+    if observed and not state.named(names, roles):
         raise ValueError(
             f"column {observed[0]!r} is named as the state, but does not hold numbers: number its "
             "states, or choose other columns with --columns"
         )
-    if not found.likely or set(map(plain, table.names)) - {"is_success"} == _MONITOR:
+    if not names or set(map(plain, table.names)) - {"is_success"} == _MONITOR:
         raise no_states(table)
-    if len(found.sure) == 1 and found.sure[0] in observed and table.kind(found.sure[0]) == "number":
-        found.rivals = [n for n in roles if roles[n] is Role.PHYSICAL and table.kind(n) in _NUMBERS]
-    return found
-
-
-def _usable(table: Table, roles: dict[str, Role], names: list[str], request: Request) -> list[str]:
-    """A column that is named as state is kept if it is unreadable, so that its cell is named."""
-    kinds = {name: table.kind(name) for name in names}
-    if _LEROBOT in names and {*_NUMBERS} & {*kinds.values()}:
-        request.left_out([n for n in names if n != _LEROBOT], f"LeRobot's state is {_LEROBOT}")
-        return [_LEROBOT]
-    blank = [name for name in names if kinds[name] == "empty" and roles[name] is Role.UNKNOWN]
-    kept = [name for name in names if kinds[name] != "text" and name not in blank]
-    if kept and roles[kept[0]] is Role.OBSERVED and not {*_NUMBERS} & {*kinds.values()}:
-        blank, kept = [name for name in names if kinds[name] == "empty"], []
-    request.left_out([name for name in names if name not in kept], "it holds no numbers")
-    request.warnings += [f"column {name!r} is empty" for name in blank]
-    return kept
+    if names == observed[:1] and table.kind(names[0]) == "number":
+        _check_rivals(table, names[0], [name for name in roles if roles[name] is Role.PHYSICAL])
+    return names
 
 
 def no_states(table: Table) -> ValueError:
@@ -86,42 +82,61 @@ def no_states(table: Table) -> ValueError:
     )
 
 
-def _under(table: Table, key: str) -> list[str]:
-    under = re.compile(rf"((observations?|obs|states?)_)?{re.escape(plain(key))}(_.*|\d+)?")
-    return [name for name in table.names if under.fullmatch(plain(name))] or [table.named(key)]
+def _check_rivals(table: Table, name: str, physical: list[str]) -> None:
+    """A lone `state` beside x and y may number those positions, or be the state of a controller."""
+    if rivals := [other for other in physical if table.kind(other) in _NUMBERS]:
+        table.load([name, *rivals])
+        joint = np.column_stack([table.numbers(name), *map(table.numbers, rivals)])
+        if len(np.unique(joint, axis=0)) > len(np.unique(joint[:, 0])):
+            raise ValueError(
+                f"the state could be {name} or {listed(rivals)}: choose "
+                f"{option('columns', [name])} or {option('columns', rivals)}"
+            )
 
 
 def settled(
-    table: Table, found: Candidates, order: np.ndarray, last: np.ndarray, request: Request
+    table: Table, names: list[str], roles: dict[str, Role], order: np.ndarray, last: np.ndarray
 ) -> list[str]:
-    """The state's columns, once the data has ruled out what it can.
+    """The state's columns, once their values have ruled out the labels and the clocks.
 
     order, last: (n,) the rows episode by episode, and which of those end one.
     """
-    if found.given:
-        return found.sure
-    if found.rivals:
-        _check_rivals(table, found)
-    unknown = []
-    for name in found.unknown:
-        try:
-            values = table.numbers(name)
-        except ValueError as error:  # only beside a sure state, which was read already
-            request.warnings.append(f"{error}, so that column was not taken as state")
-            continue
-        if len(found.sure + found.unknown) > 1 and (why := _why_not_state(values, order, last)):
-            request.left_out([name], why)
-        else:
-            unknown.append(name)
-    rewards = [name for name in unknown if plain(name) == "r"]
-    sure = found.sure or ([name for name in unknown if name not in rewards] if rewards else [])
-    if undecided := [name for name in unknown if sure and name not in sure] or rewards:
-        raise state.unclear(sure, undecided, table.names, "columns")
-    if not (names := sure or unknown):
+    request, sure = table.request, state.named(names, roles)
+    suspects = [name for name in names if name not in sure or name.isdecimal()]
+    why = {name: _why_not_state(table, name, order, last) for name in suspects if len(names) > 1}
+    kept = [name for name in names if not why.get(name)]
+    doubtful = [n for n in kept if n not in sure and (sure or roles[n] is Role.UNCLEAR)]
+    if all(map(str.isdecimal, names)) or (len(kept) == 1 and not sure):
+        # Steady motion looks like a clock, and a straight lane like a label.
+        doubtful += [name for name in why if why[name] in (_CLOCK, _LABEL)]
+    if doubtful:
+        raise state.unclear([n for n in names if n in kept + doubtful], doubtful, "columns")
+    if not kept:
         raise no_states(table)
-    if not any(role(name) is Role.OBSERVED for name in names):
-        request.reasons.append(f"no column but {listed(names)} can be the state")
-    return state.without_repeated_goal(names, partial(head, table), request)
+    for name in why:
+        request.left_out([name] if why[name] else [], why[name])
+    if roles[kept[0]] is not Role.OBSERVED:
+        request.reasons.append(f"no column but {listed(kept)} can be the state")
+    return state.without_repeated_goal(kept, partial(head, table), request)
+
+
+_CLOCK, _LABEL = "it rises like a clock", "it never changes within an episode"
+
+
+def _why_not_state(table: Table, name: str, order: np.ndarray, last: np.ndarray) -> str:
+    try:
+        values = table.numbers(name)
+    except ValueError as error:  # such as a version, or a gap in what may be the state
+        if table.kind(name) == "list" or np.diff(table.codes(name, True)[order])[~last[:-1]].any():
+            raise ValueError(f"{error}; if it is not state, choose that with --columns") from None
+        return "it holds no numbers"
+    if not np.diff(values[order], axis=0)[~last[:-1]].any():
+        return "" if name.isdecimal() else _LABEL if np.ptp(values) else "it never changes"
+    if values.ndim > 1:
+        return ""
+    if (last[:-1].any() and (np.diff(values) >= 0).all()) or counts_up(values[order], last):
+        return "it only counts up through the file"
+    return _CLOCK if is_clock(values[order], last) else ""
 
 
 def head(table: Table, name: str) -> np.ndarray:
@@ -129,32 +144,6 @@ def head(table: Table, name: str) -> np.ndarray:
         return table.numbers(name)
     values, counts, lengths = table.lists(name)
     return values.reshape(-1, counts[0] // lengths[0] if counts[0] != lengths[0] else counts[0])
-
-
-def _check_rivals(table: Table, found: Candidates) -> None:
-    """A lone `state` beside x and y may number those positions, or be the state of a controller."""
-    ids = table.numbers(found.sure[0])
-    joint = np.column_stack([ids, *map(table.numbers, found.rivals)])
-    if len(np.unique(joint, axis=0)) > len(np.unique(ids)):
-        raise ValueError(
-            f"the state could be {found.sure[0]} or {listed(found.rivals)}: choose "
-            f"{option('columns', found.sure)} or {option('columns', found.rivals)}"
-        )
-
-
-def _why_not_state(values: np.ndarray, order: np.ndarray, last: np.ndarray) -> str:
-    if values.ndim > 1:
-        return ""
-    rises = np.diff(values[order])[~last[:-1]]
-    if not rises.any():
-        return "it never changes within an episode"
-    in_file = last[:-1].any() and (np.diff(values) >= 0).all()
-    if in_file or counts_up(values[order], last):
-        return "it only counts up through the file"
-    firsts = values[order][np.append(True, last[:-1])]
-    if rises[0] > 0 and np.allclose(rises, rises[0], rtol=1e-3, atol=0) and not np.ptp(firsts):
-        return "it counts the steps of each episode"
-    return ""
 
 
 def following_columns(table: Table, names: list[str]) -> list[str]:

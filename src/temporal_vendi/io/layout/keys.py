@@ -4,253 +4,189 @@ from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from temporal_vendi.core.names import listed, plain
-from temporal_vendi.io import cells
-from temporal_vendi.io.layout.motion import BREAK, Pace, are_ids
-from temporal_vendi.io.names import FLAG_ROLES, Role
-from temporal_vendi.io.request import Request, option
+from temporal_vendi.io.layout.motion import BREAK
+from temporal_vendi.io.names import Role
+from temporal_vendi.io.request import option
 from temporal_vendi.io.table import Table
 
-MARK_ROLES = (Role.EPISODE, Role.RUN, Role.AGENT, Role.STEP, Role.CLOCK, *FLAG_ROLES)
-_LABELS = (Role.LABEL, Role.UNKNOWN, Role.INDEX, Role.GOAL, Role.TRAINING, Role.RUN, Role.AGENT)
-
-
-def combined(keys: list[np.ndarray], count: int) -> np.ndarray:
-    """(n,) one code for each combination of some (n,) codes, ranked by the first of them."""
-    code = keys[0] if keys else np.zeros(count, np.int64)
-    for key in keys[1:]:
-        code = code * (int(key.max()) + 1) + key
-        if code.max() > count:
-            code = np.unique(code, return_inverse=True)[1]
-    return code
+_LABELS = (Role.LABEL, Role.UNKNOWN, Role.UNCLEAR, Role.INDEX, Role.GOAL, Role.RUN, Role.AGENT)
 
 
 class Keys:
     """The columns that tell a table's episodes or tracks apart, and the one that orders them."""
 
-    def __init__(self, table: Table, roles: dict[str, Role], request: Request) -> None:
-        self._table, self._roles, self._request = table, roles, request
-        given = list(request.episode_columns)
-        if len(given) > 1 and ",".join(given) in table.names:
-            given = [",".join(given)]
-        self.given = [table.named(name) for name in given]
-        self._step = [table.named(request.step_column)] if request.step_column else []
-        self.episode = self.given or self._with(Role.EPISODE)
-        self._runs, self._agents = (
-            [] if self.given else self._with(r) for r in (Role.RUN, Role.AGENT)
-        )
-        self.steps = self._step or self._with(Role.STEP)
-        self._clocks = [] if self.steps else self._with(Role.CLOCK)
-        self._index = [] if self.steps else self._with(Role.INDEX)[:1]
-        self.names = [*self.episode, *self._runs, *self._agents, *self.steps, *self._clocks]
-        self._used: list[str] = []
-        self.times: np.ndarray | None = None  # in the rows' new order, if a step column gave it
+    def __init__(self, table: Table, roles: dict[str, Role]) -> None:
+        self._table, self._roles, request = table, roles, table.request
+        given, step = list(request.episode_columns), request.step_column
+        given = [",".join(given)] if given and ",".join(given) in table.names else given
+        self._given = [table.named(name) for name in given]
+        self._step = [table.named(step)] if step else []
+        self.episode = self._given or self.with_role(Role.EPISODE)
+        self.are_unique = self.episode == ["eps_id"]  # RLlib draws its ids at random
+        self._tracks = [] if given else self.with_role(Role.RUN, Role.AGENT)
+        self.steps = self._step or [n for n in self.with_role(Role.STEP) if table.kind(n) != "text"]
+        self._clocks = [] if self.steps else self.with_role(Role.CLOCK)
+        self.names = [*self.episode, *self._tracks, *self.steps, *self._clocks]
+        self.used = list(self.episode)  # to tell the episodes apart
 
-    def _with(self, wanted: Role) -> list[str]:
-        table, taken = self._table, [*self.given, *self._step]
-        found = [name for name, kind in self._roles.items() if kind is wanted and name not in taken]
-        unusable = ("empty", "list", "text") if wanted is Role.STEP else ("empty", "list")
-        return [name for name in found if table.kind(name) not in unusable]
+    def with_role(self, *wanted: Role) -> list[str]:
+        names = [n for n, kind in self._roles.items() if kind in wanted and n not in self._step]
+        usable = (name for name in names if self._table.kind(name) not in ("empty", "list"))
+        return [name for name in usable if name not in self._given]
 
     @cached_property
-    def codes(self) -> np.ndarray:
-        """(n,) each row's episode or track, before agents are told apart."""
-        table = self._table
-        runs = [codes for name in self._runs if (codes := self._labels(name)) is not None]
-        if not self.episode:  # a seed for each episode, or a column that is only noise
-            runs = [codes for codes in runs if codes.max() < len(codes) / 2]
-        self._used = [*(self._runs if any(codes.any() for codes in runs) else []), *self.episode]
-        episodes = [table.codes(name) for name in self.episode]
-        if not self.given and len(episodes) > 1:
-            counts = {_count(c) for c in (*episodes, combined(episodes, len(table)))}
-            if len(counts) > 1:
-                raise ValueError(
-                    f"{' or '.join(self.episode)} could be the episode: choose "
-                    f"{option('episode-column', self.episode[:1])}, another, or "
-                    f"{option('episode-column', self.episode)} for all together"
-                )
-        by_episode = combined(episodes, len(table))
-        joint = combined([*self._files(by_episode), *runs, by_episode], len(table))
-        if episodes and (joint is by_episode or _count(joint) == _count(by_episode)):
-            self._used = list(self.episode)
-            return by_episode
-        return joint
+    def times(self) -> np.ndarray | None:
+        return self._table.times(self.steps[0]) if self.steps else None
 
-    def _labels(self, name: str) -> np.ndarray | None:
-        """A column that says nothing clear, such as a seed on each first row only, is not used."""
-        with suppress(ValueError):
-            return self._table.codes(name)
-        return None
+    @cached_property
+    def _numbered(self) -> np.ndarray:
+        """(n,) each row's episode, by its file and its episode columns alone."""
+        table, codes = self._table, np.zeros(len(self._table), np.int64)
+        codes = _parted(codes, *(episodes := [table.codes(name) for name in self.episode[::-1]]))
+        if not self._given and any(_count(labels) < _count(codes) for labels in episodes):
+            raise ValueError(
+                f"{' or '.join(self.episode)} could be the episode: choose "
+                f"{option('episode-column', self.episode[:1])}, another, or "
+                f"{option('episode-column', self.episode)} for all together"
+            )
+        if table.files is None or self.are_unique:
+            return codes
+        new_file, new_id = np.diff(table.files) != 0, np.diff(codes, append=-1) != 0
+        if self.times is not None and self.episode:  # an episode's steps may go on in a shard
+            new_file &= new_id[:-1] | (np.diff(self.times) != 1)
+        elif new_id.sum() == _count(codes) > 1:  # so may its id, if files are cut anywhere
+            new_file &= not ((new_id[:-1] & ~new_file).any() or (self._ends == new_id).all())
+        return _parted(codes, np.append(0, np.cumsum(new_file)))
 
-    def _files(self, episodes: np.ndarray) -> list[np.ndarray]:
-        """A file starts anew, unless an episode's steps go on in it, as in shards of a table."""
-        if (files := self._table.files) is None:
-            return []
-        changes = np.diff(files) != 0
-        if self.steps and self.episode:
-            changes &= (np.diff(episodes) != 0) | (np.diff(self._numbers(self.steps[0])) != 1)
-        return [np.append(0, np.cumsum(changes))]
+    @property
+    def _ends(self) -> np.ndarray:
+        flags = [self._table.numbers(name, "0") for name in self.with_role(Role.END, Role.TIMEOUT)]
+        return np.any([np.zeros(len(self._table)), *flags], axis=0)
 
-    def _numbers(self, name: str) -> np.ndarray:
-        if self._table.kind(name) == "text" and cells.is_text(self._table.column(name).type):
-            for zone in (None, "UTC"):
-                with suppress(pa.ArrowInvalid):
-                    return cells.numbers(self._table.column(name).cast(pa.timestamp("us", zone)))
-        values = self._table.numbers(name)
-        if values.size != len(values):
-            raise ValueError(f"column {name!r} holds lists, so it cannot order the rows")
-        return values.ravel()
+    def _are_shards(self, states: np.ndarray) -> bool:
+        """Whether the states go on from each file that no flag ends, and that is no closed loop."""
+        if self._table.files is None:
+            return False
+        new_file, ends = np.diff(self._table.files) != 0, self._ends[:-1]
+        places = new_file & ~ends, ~new_file & ~ends, ends
+        joins, usual, resets = (_mean_step(states, np.arange(len(states)), p) for p in places)
+        return 0 < joins <= BREAK * usual and (resets > BREAK * usual or any(ends & ~new_file))
+
+    def _labels(self, names: list[str]) -> dict[str, np.ndarray]:
+        """Without those that say nothing clear, such as a seed on each first row only."""
+        found = {}
+        for name in names:
+            with suppress(ValueError):
+                found[name] = self._table.codes(name)
+        return found
+
+    @property
+    def has_single_rows(self) -> bool:
+        """Whether the episode columns, with the runs and agents, name each row apart."""
+        codes = _parted(self._numbered, *self._labels(self._tracks).values())
+        return bool(self.episode) and _count(codes) == len(codes)
 
     def arranged(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n,) the rows episode by episode, or track by track, and which of those end one."""
-        name, times = self._times()
-        codes = self._with_agents(self.codes, times, states)
-        if not self.episode:  # flags end the episodes, so the rows stay in the order of the file
-            order = np.argsort(codes, kind="stable")
-        else:
-            order = self._ordered(codes, name, times, states)
-        last = np.diff(codes[order], append=-1) != 0
-        self.times = times[order] if self.steps and times is not None else None
-        if self._used:
+        codes = self._numbered * (bool(self.episode) or not self._are_shards(states))
+        for name, labels in self._labels(self._tracks).items():
+            is_noise = not self.episode and labels.max() >= len(labels) / 2
+            split = codes if is_noise else _parted(codes, labels)
+            if split is not codes and not self._goes_on(name, codes, split, states):
+                codes, self.used = split, [name, *self.used]
+        if self.used:
             what = "episode" if self.episode else "track"
-            self._request.reasons.append(
-                f"each {what} is told by its {listed(list(map(repr, self._used)))}"
-            )
+            told = listed(list(map(repr, self.used)))
+            self._table.request.reasons.append(f"each {what} is told by its {told}")
+        order = self._ordered(codes) if self.episode else _sorted(codes, None)
+        last = np.diff(codes[order], append=-1) != 0
         if self.episode and self.times is not None:
-            self._check_steps(order, last, self.times)
+            self._check_steps(order, ~last[:-1], np.diff(self.times[order]))
         return order, last
 
-    def _times(self) -> tuple[str, np.ndarray | None]:
-        if self.steps:
-            return self.steps[0], self._numbers(self.steps[0])
-        for name in self._clocks:
-            with suppress(ValueError):
-                return name, self._numbers(name)
-        return "", None
+    def _goes_on(self, name: str, codes: np.ndarray, split: np.ndarray, states: np.ndarray) -> bool:
+        """Whether each episode goes straight on where a column changes, as in a game of turns."""
+        times = self.times
+        order, apart = (_sorted(c, times if self.episode else None) for c in (codes, split))
+        same = np.diff(codes[order]) == 0
+        joins = same & (np.diff(split[order]) != 0)
+        gaps = np.diff(order if times is None else times[order])
+        usual = _mean_step(states, apart, np.diff(split[apart]) == 0)
+        are_turns = joins.mean() > 0.5
+        is_smooth = _mean_step(states, order, joins) <= usual * (1 if are_turns else BREAK)
+        is_next = 0 < gaps[same].min() <= gaps[joins].max() < 2 * np.median(gaps[same])
+        goes_on = is_smooth and is_next
+        if times is not None or plain(name) == "player":
+            return bool(goes_on)
+        if goes_on and usual and not are_turns and self.episode and _count(codes) > 1:
+            both = [option("episode-column", names) for names in (self.used, [name, *self.used])]
+            raise ValueError(f"{name} changes where the states go on: give {' or '.join(both)}")
+        return False
 
-    def _with_agents(
-        self, codes: np.ndarray, times: np.ndarray | None, states: np.ndarray
-    ) -> np.ndarray:
-        """In a game of turns, `player` changes within one episode whose state goes smoothly on."""
-        for name in self._agents:
-            if (agents := self._labels(name)) is None or not agents.any():
-                continue
-            split = combined([codes, agents], len(codes))
-            if _count(split) == _count(codes):
-                continue
-            together, apart = (
-                _sorted(grouping, times if self.episode else None) for grouping in (codes, split)
-            )
-            turns = self.steps and times is not None and _tie(codes, times, together) is None
-            turns = turns or (times is None and plain(name) == "player")
-            if not turns or _mean_step(states, together, codes) > _mean_step(states, apart, split):
-                codes = split
-                self._used.append(name)
-        return codes
-
-    def _ordered(
-        self, codes: np.ndarray, name: str, times: np.ndarray | None, states: np.ndarray
-    ) -> np.ndarray:
-        in_file = np.argsort(codes, kind="stable")
-        same = np.diff(codes[in_file]) == 0
-        is_mixed = (np.diff(in_file)[same] != 1).any()
-        if times is not None:
-            order = _sorted(codes, times)
-            if (tie := _tie(codes, times, order)) is None:
-                self._request.reasons.append(f"column {name!r} orders the rows")
-                if not self.steps:
-                    self._check_reuse(codes, order, times, states)
-                return order
-            settling = self._settling(codes, times)
-            if self.steps or settling or is_mixed or (order != in_file).any():
-                first, second = map(self._table.where, order[tie : tie + 2])
-                raise self._merged(
-                    f"{first} and {second} have the same {listed(self._used)} and {name}", settling
-                )
-        if not is_mixed or self._is_grouped_by_track(codes):
-            return in_file
-        if self._index and self._table.kind(self._index[0]) == "number":
-            order = _sorted(codes, times := self._numbers(self._index[0]))
-            if _tie(codes, times, order) is None:
-                self._request.reasons.append("the row numbers order the rows")
-                self._check_reuse(codes, order, times, states)
-                return order
-        raise self._merged(
+    def _ordered(self, codes: np.ndarray) -> np.ndarray:
+        """By the step column. Without one, a clock or the row numbers may order mixed rows."""
+        table, times = self._table, self.times
+        given = self._given if len(self._given) > 1 else []
+        tracks = [name for name in given + self._tracks if self._roles[name] is not Role.EPISODE]
+        is_grouped = self.are_unique or _are_grouped(codes, *self._labels(tracks).values())
+        problem = (
             "the rows of different episodes are mixed and no column gives their order: add a "
-            "'step' column, or name one with --step-column",
-            self._settling(codes, None),
+            "'step' column, or name one with --step-column"
         )
+        for name in self.steps[:1] or self._clocks + self.with_role(Role.INDEX) * (not is_grouped):
+            try:
+                times = table.times(name)
+            except ValueError:
+                continue
+            order = _sorted(codes, times)
+            same = np.diff(codes[order]) == 0
+            if (ties := same & (np.diff(times[order]) == 0)).any():
+                if not self.steps and is_grouped and (order == _sorted(codes, None)).all():
+                    return order  # a coarse clock
+                rows = " and ".join(map(table.where, order[ties.argmax() :][:2]))
+                problem = f"{rows} have the same {listed(self.used)} and {name}"
+                break
+            # A second run that numbers its episodes from 0 again comes back to each after a while.
+            ranks = None if self.steps or is_grouped else times.argsort(kind="stable").argsort()
+            joins = same & (ranks is not None and np.diff(ranks[order]) != 1)
+            if not 0 < joins.sum() <= same.sum() / 3:
+                table.request.reasons.append(f"column {name!r} orders the rows")
+                return order
+            place, times = table.where(order[joins.argmax() + 1]), None
+            problem = f"{place} comes back to an episode that ended earlier, by its {name!r}"
+        else:
+            if is_grouped:
+                return _sorted(codes, None)
+        advice = self._advice(codes, times)
+        raise ValueError(f"{problem}; if the file holds several agents or runs, {advice}")
 
-    def _is_grouped_by_track(self, codes: np.ndarray) -> bool:
-        """Whether rows are mixed only because environments or agents take turns."""
-        tracks = [name for name in self._used if self._roles[name] is not Role.EPISODE]
-        if not tracks or tracks == self._used[:1] == self._used:
-            tracks = self._runs + self._agents
-        known = [labels for name in tracks if (labels := self._labels(name)) is not None]
-        order = np.argsort(combined(known, len(codes)), kind="stable")
-        return np.count_nonzero(np.diff(codes[order])) + 1 == _count(codes)
-
-    def _check_reuse(
-        self, codes: np.ndarray, order: np.ndarray, times: np.ndarray, states: np.ndarray
-    ) -> None:
-        """A second run that numbers its episodes from 0 again comes back to each after a while."""
-        same, ranks = np.diff(codes[order]) == 0, np.argsort(np.argsort(times, kind="stable"))
-        joins = same & (np.diff(ranks[order]) != 1)
-        if not joins.any() or joins.sum() > same.sum() / 3:
-            return
-        pace = Pace(states[order], np.flatnonzero(same & ~joins))
-        if are_ids(states) or np.median(pace.steps(np.flatnonzero(joins))) > BREAK:
-            place = self._table.where(order[joins.argmax() + 1])
-            message = f"{place} comes back to an episode that ended earlier"
-            raise self._merged(message, self._settling(codes, None))
-
-    def _settling(self, codes: np.ndarray, times: np.ndarray | None) -> list[str]:
+    def _advice(self, codes: np.ndarray, times: np.ndarray | None) -> str:
         """The other columns by which the rows would fall into clean episodes."""
-        table, found = self._table, {}
-        for name, kind in self._roles.items():
-            if kind not in _LABELS or name in self._used or table.kind(name) in ("list", "empty"):
-                continue
-            if (labels := self._labels(name)) is None:
-                continue
-            split = combined([codes, labels], len(codes))
-            if (count := _count(split)) > len(codes) / 2:
-                continue
+        counts = {}
+        for name, labels in self._labels(self.with_role(*_LABELS)).items():
+            split = _parted(codes, labels)
             if times is None:
-                order = np.argsort(labels, kind="stable")
-                is_clean = np.count_nonzero(np.diff(split[order])) + 1 == count
+                is_clean = _are_grouped(split, labels)
             else:
-                is_clean = _tie(split, times, _sorted(split, times)) is None
-            if is_clean and count > _count(codes):
-                found[name] = count
-        return sorted(found, key=found.__getitem__)
+                is_clean = len(np.unique(np.c_[split, times], axis=0)) == len(times)
+            if is_clean and _count(codes) < _count(split) <= len(codes) / 2:
+                counts[option("episode-column", [name, *self.used])] = _count(split)
+        options = " or ".join(sorted(counts, key=counts.__getitem__)[:3])
+        other = "split it or number them apart. If that column is state, name it in --columns"
+        return f"give {options}" if options else other
 
-    def _merged(self, problem: str, settling: list[str]) -> ValueError:
-        options = " or ".join(
-            option("episode-column", [name, *self._used]) for name in settling[:3]
-        )
-        return ValueError(
-            f"{problem}; if the file holds several agents or runs, "
-            + (f"give {options}" if options else "split it or number their episodes apart")
-        )
-
-    def _check_steps(self, order: np.ndarray, last: np.ndarray, times: np.ndarray) -> None:
-        same, gaps = ~last[:-1], np.diff(times)
+    def _check_steps(self, order: np.ndarray, same: np.ndarray, gaps: np.ndarray) -> None:
         for other in self.steps[1:]:
-            if (np.diff(self._numbers(other)[order])[same] < 0).any():
+            if (np.diff(self._table.times(other)[order])[same] < 0).any():
                 raise ValueError(
                     f"{self.steps[0]} or {other} could be the step: choose "
                     f"{option('step-column', self.steps[:1])} or {option('step-column', [other])}"
                 )
-        if (
-            self._roles[self.steps[0]] is not Role.STEP
-            or (times != np.round(times)).any()
-            or not same.any()
-        ):
-            return
-        if (skips := same & (gaps > gaps[same].min())).any():
-            self._request.warnings.append(
+        is_count = self._roles[self.steps[0]] is Role.STEP and not (gaps % 1).any()
+        if is_count and same.any() and (skips := same & (gaps > gaps[same].min())).any():
+            self._table.request.warnings.append(
                 f"steps are missing in {skips.sum():,} places, first before "
                 f"{self._table.where(order[skips.argmax() + 1])}: check that no rows were lost"
             )
@@ -260,6 +196,21 @@ def _count(codes: np.ndarray) -> int:
     return int(np.count_nonzero(np.bincount(codes)))
 
 
+def _parted(codes: np.ndarray, *labels: np.ndarray) -> np.ndarray:
+    """(n,) a code for each combination, or `codes` itself if the labels part none of them."""
+    for label in labels:
+        split = label * (int(codes.max()) + 1) + codes
+        split = np.unique(split, return_inverse=True)[1] if split.max() > len(split) else split
+        codes = split if _count(split) > _count(codes) else codes
+    return codes
+
+
+def _are_grouped(codes: np.ndarray, *tracks: np.ndarray) -> bool:
+    """Whether each episode's rows come together, once those of each track do."""
+    ordered = codes[np.lexsort(tracks)] if tracks else codes
+    return int(np.count_nonzero(np.diff(ordered))) + 1 == _count(codes)
+
+
 def _sorted(codes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
     order = np.argsort(codes, kind="stable")
     if times is None or (np.diff(times[order])[np.diff(codes[order]) == 0] >= 0).all():
@@ -267,12 +218,6 @@ def _sorted(codes: np.ndarray, times: np.ndarray | None) -> np.ndarray:
     return np.lexsort((times, codes))
 
 
-def _tie(codes: np.ndarray, times: np.ndarray, order: np.ndarray) -> int | None:
-    """The first place in `order` at which one episode has the same time twice."""
-    twice = (np.diff(codes[order]) == 0) & (np.diff(times[order]) == 0)
-    return int(twice.argmax()) if twice.any() else None
-
-
-def _mean_step(states: np.ndarray, order: np.ndarray, codes: np.ndarray) -> float:
-    steps = np.diff(states[order].astype(np.float64), axis=0)[np.diff(codes[order]) == 0]
+def _mean_step(states: np.ndarray, order: np.ndarray, chosen: np.ndarray) -> float:
+    steps = states[order[1:][chosen]].astype(np.float64) - states[order[:-1][chosen]]
     return float(np.abs(steps / np.maximum(states.std(axis=0), 1e-12)).sum() / max(1, len(steps)))

@@ -150,3 +150,12 @@ def counts_up(values: np.ndarray, last: np.ndarray) -> bool:
         return False
     rises = np.diff(values.astype(np.float64))[~last[:-1]]
     return bool((rises >= 0).all() and rises.any())
+
+
+def is_clock(values: np.ndarray, last: np.ndarray) -> bool:
+    """Whether (n,) values rise at each step: evenly, from exactly 0, or as dates in seconds."""
+    rises = np.where(last[:-1], np.nan, np.diff(values.astype(np.float64)))
+    if last[:-1].all() or (rises <= 0).any():
+        return False
+    is_even = not (np.abs(np.diff(rises)) > 0.05 * rises[1:]).any()
+    return bool(is_even or not values[np.append(True, last[:-1])].any() or values.min() > 1e9)

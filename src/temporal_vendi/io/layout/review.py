@@ -1,8 +1,11 @@
 """Check episodes against their own states: for padding, stray resets, counters and jumps."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from temporal_vendi.core.episodes import Episodes, Symbols, as_episodes
+from temporal_vendi.core.names import listed
 from temporal_vendi.core.rollouts import Rollouts, with_states
 from temporal_vendi.io.layout.boundaries import last_rows
 from temporal_vendi.io.layout.motion import BREAK, JUMP, Pace, are_ids, counts_up
@@ -31,88 +34,58 @@ def finished(read: Rollouts, request: Request) -> Rollouts:
         read.clear()
         read._order.clear()
         if not request.is_reviewed:
-            episodes = _reviewed(episodes, facts, request)
-        episodes, facts.state = _with_ids(episodes, facts.state)
-        rollouts = with_states(facts, episodes)
+            episodes = _without_padding(episodes, facts, request)
+        if not (request.is_reviewed or are_ids(episodes.states)):
+            episodes = _without_resets(episodes, facts, request)
+            _check_motion(episodes, request)
+        states = episodes.states.reshape(len(episodes.states), -1)
+        if states.shape[1] == 1 and (states % 1 == 0).all() and np.abs(states).max() < 2**62:
+            states, facts.state = states[:, 0].astype(np.int64), f"{facts.state}, as state ids"
+        rollouts = with_states(facts, episodes.with_states(states))
     rollouts.dims = rollouts.dims or list(map(int, () if request.dims is None else request.dims))
     rollouts.sources = request.sources
+    rollouts.state += f" (not from {listed(request.skipped, 3)})" * bool(request.skipped)
     rollouts.warnings = list(dict.fromkeys(request.warnings))
     rollouts.reasons = list(dict.fromkeys(request.reasons))
     return rollouts
 
 
-def _with_ids(episodes: Episodes, state: str) -> tuple[Episodes, str]:
-    """The episodes and their description, with one whole number a step taken as a state id."""
-    states = episodes.states.reshape(len(episodes.states), -1)
-    if states.shape[1] == 1 and (states % 1 == 0).all() and np.abs(states).max() < 2**62:
-        states, state = states[:, 0].astype(np.int64), f"{state}, as state ids"
-    return episodes.with_states(states), state
+def _trimmed(episodes: Episodes, counts: np.ndarray, at_end: bool, facts: Rollouts) -> Episodes:
+    """Without some rows at one side of each episode. The `facts` lose those steps too."""
 
+    def cut(parts: Iterable[np.ndarray]) -> list[np.ndarray]:
+        return [p[: len(p) - n] if at_end else p[n:] for p, n in zip(parts, counts, strict=False)]
 
-def _reviewed(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
-    """`episodes` hold (n, d) states. What is cut from them is cut from the `facts` too."""
-    episodes = _without_padding(episodes, facts, request)
-    if not are_ids(episodes.states):
-        episodes = _without_resets(episodes, facts, request)
-        _warn_of_counters(episodes, request)
-        _warn_of_jumps(episodes, request)
-    return episodes
-
-
-def _trimmed(episodes: Episodes, heads: np.ndarray, tails: np.ndarray) -> Episodes:
-    parts = zip(episodes, heads, episodes.lengths - tails, strict=True)
-    return Episodes.pack([episode[start:stop] for episode, start, stop in parts])
-
-
-def _trim_facts(facts: Rollouts, heads: np.ndarray, tails: np.ndarray) -> None:
-    for steps in (facts.actions, facts.rewards):
-        steps[:] = [values[heads[k] : len(values) - tails[k]] for k, values in enumerate(steps)]
+    facts.actions, facts.rewards = cut(facts.actions), cut(facts.rewards)
     facts.returns = [float(rewards.sum()) for rewards in facts.rewards] or facts.returns
+    return Episodes.pack(cut(episodes))
 
 
 def _without_padding(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
-    """Rows of one number that fill episodes to one length, and that a jump leads to."""
-    states, lengths = episodes.states, episodes.lengths
-    if len(episodes) < 2 or np.ptp(lengths) or lengths[0] < 3:
+    """Rows of one number may fill episodes to one length, or be real. Only the user knows."""
+    states, lengths, token = episodes.states, episodes.lengths, request.padding
+    if np.ptp(lengths) or lengths[0] < 3 or (token is None and request.has_steps):
         return episodes
     batch = states.reshape(len(episodes), lengths[0], -1)
     for side in (batch, batch[:, ::-1]):
-        filled = side[(side[:, -2:] == side[:, -1:, :1]).all(axis=(1, 2)), -1, 0]
-        if len(tokens := np.unique(filled)) != 1:
+        fills = side[(side[:, -2:] == side[:, -1:, :1]).all(axis=(1, 2)), -1, 0]
+        if len(tokens := np.unique(fills) if token is None else [token]) != 1:
             continue
-        real = (side != tokens[0]).any(axis=2)
-        counts = real.sum(axis=1)
-        if not counts.all() or not real[:, 0].all():
+        tails = (side != tokens[0]).any(axis=2)[:, ::-1].argmax(axis=1)
+        if not np.ptp(tails):  # a real state may equal the padding, as a start at the origin does
             continue
-        # A real state may equal the padding, as a start at the origin does.
-        tails = real[:, ::-1].argmax(axis=1)
-        padded = np.flatnonzero(tails)
-        if are_ids(states):
-            certain = tokens[0] < 0 <= side[real].min()
-        else:
-            pace = Pace(states, np.flatnonzero(_moves(batch)))
-            gaps = pace.between(side[padded, -tails[padded] - 1], side[padded, -1])
-            certain = (gaps > BREAK).mean() >= _MOST
-        if certain:
-            request.warnings.append(
-                f"{len(padded):,} episodes are padded with rows of {tokens[0]:g}, which were left "
-                "out: to be exact, store their `lengths` too"
-            )
-            cuts = (0 * tails, tails) if side is batch else (tails, 0 * tails)
-            _trim_facts(facts, *cuts)
-            return _trimmed(episodes, *cuts)
-        if side is batch and tokens[0] in (0, -1):
-            request.warnings.append(
-                f"{len(filled):,} episodes end in rows of {tokens[0]:g}; if that is padding, pad "
-                "with NaN or store their `lengths`"
+        if token is not None:
+            return _trimmed(episodes, tails, side is batch, facts)
+        padded, moves = np.flatnonzero(tails), np.diff(batch, axis=1).any(axis=2).ravel()
+        pace = Pace(states, episodes.step_starts()[moves])
+        steps = pace.between(side[padded, -tails[padded] - 1], side[padded, -1])
+        if tokens[0] < (side is batch) if are_ids(states) else np.median(steps) > BREAK:
+            raise ValueError(
+                f"{len(padded):,} episodes jump to rows of {tokens[0]:g} that fill them to one "
+                f"length: give --padding={tokens[0]:g} if those are padding, or --padding nan if "
+                "they are states"
             )
     return episodes
-
-
-def _moves(batch: np.ndarray) -> np.ndarray:
-    """(N, T) the steps of (N, T, d) states that are followed by another move."""
-    moved = np.pad((batch[:, 1:] != batch[:, :-1]).any(axis=2), ((0, 0), (1, 2)))
-    return moved[:, :-2] & moved[:, 1:-1] & moved[:, 2:]
 
 
 def _without_resets(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
@@ -124,40 +97,34 @@ def _without_resets(episodes: Episodes, facts: Rollouts, request: Request) -> Ep
     inner = ~last_rows(episodes.lengths)
     inner[firsts] = inner[lasts - 1] = False
     states, pace = episodes.states, Pace(episodes.states, np.flatnonzero(inner))
-    closing, opening = pace.steps(lasts - 1), pace.steps(firsts)
-    across = np.median(pace.between(states[lasts[:-1]], states[firsts[1:]]))
-    for sizes, place, owner in ((closing, "last", "next"), (opening, "first", "previous")):
-        if ((sizes > BREAK).mean() >= _MOST) and across < np.median(sizes) / 2:
-            request.warnings.append(
-                f"the {place} row of most episodes holds a state of the {owner} episode, as logs "
-                "of a vector environment do, and was left out"
-            )
+    across = pace.between(states[lasts[:-1]], states[firsts[1:]])
+    for place, rows, alone in (("last", lasts - 1, len(across)), ("first", firsts, 0)):
+        sizes = pace.steps(rows)
+        if (sizes > BREAK).mean() >= _MOST and np.median(across) < np.median(sizes) / 2:
             stray = np.zeros(len(episodes), int)
-            stray[long] = (sizes > BREAK) | (np.arange(len(sizes)) > 0)
-            if place == "last":  # the reward on that row is still this episode's
-                return _trimmed(episodes, 0 * stray, stray)
-            _trim_facts(facts, stray, 0 * stray)
-            return _trimmed(episodes, stray, 0 * stray)
+            stray[long] = (sizes > BREAK) | (np.insert(across, alone, np.inf) < sizes)
+            request.warnings.append(
+                f"the {place} row of {stray.sum():,} episodes holds a state of the episode beside "
+                "it, as logs of a vector environment do, and was left out"
+            )
+            # The reward on a last row is still this episode's.
+            return _trimmed(episodes, stray, place == "last", Rollouts([]) if alone else facts)
     return episodes
 
 
-def _warn_of_counters(episodes: Episodes, request: Request) -> None:
+def _check_motion(episodes: Episodes, request: Request) -> None:
     width, last = episodes.states.shape[1], last_rows(episodes.lengths)
-    if not 1 < width <= _MOST_DIMENSIONS or len(episodes) < 3:
-        return
-    dims = list(request.dims or range(width))
-    counters = [dims[k] for k in range(width) if counts_up(episodes.states[:, k], last)]
+    is_open = len(episodes) > 2 and not (request.dims or request.columns)
+    dims = range(min(width, _MOST_DIMENSIONS) * is_open)
+    counters = [k for k in dims if counts_up(episodes.states[:, k], last)]
     if 0 < len(counters) < width:
-        request.warnings.append(
-            f"state dimensions {counters} only count up through the file: if they are a clock, "
-            f"leave them out with {option('dims', [k for k in dims if k not in counters])}"
+        raise ValueError(
+            f"state dimensions {counters} only count up, from each episode into the next: give "
+            f"{option('dims', [k for k in range(width) if k not in counters])} if they are a "
+            f"clock, or {option('dims', range(width))} if they are not"
         )
-
-
-def _warn_of_jumps(episodes: Episodes, request: Request) -> None:
     starts = episodes.step_starts()
-    jumps = starts[Pace(episodes.states, starts).steps()[starts] > JUMP]
-    if len(jumps):
+    if len(jumps := starts[Pace(episodes.states, starts).steps()[starts] > JUMP]):
         request.warnings.append(
             f"{len(jumps):,} steps jump far more than the others, first at "
             f"{episodes.locate(jumps[0])}: check that the episodes end where the file says"

@@ -3,64 +3,65 @@
 import numpy as np
 
 from temporal_vendi.core.names import listed
-from temporal_vendi.io.layout.boundaries import (
-    Cut,
-    Rows,
-    as_flags,
-    check_turns,
-    cut_at_flags,
-    cut_tracks,
-    in_turns,
-)
+from temporal_vendi.io.layout import boundaries
+from temporal_vendi.io.layout.boundaries import Cut, Rows, as_flags
 from temporal_vendi.io.layout.columns import column_roles
 from temporal_vendi.io.layout.keys import Keys
 from temporal_vendi.io.names import FLAG_ROLES, Role
-from temporal_vendi.io.request import Request, option
+from temporal_vendi.io.request import option
 from temporal_vendi.io.table import MemoryTable, Table
 
 
 class Layout:
     """How a table marks its episodes. `names` are the columns that this takes."""
 
-    def __init__(self, table: Table, request: Request, open_ended: bool = False) -> None:
+    def __init__(self, table: Table, open_ended: bool = False) -> None:
         """open_ended: the next states may be all that marks the ends."""
-        self.table, self._request, self._open_ended = table, request, open_ended
+        self.table, self._request = table, table.request
         self.roles = column_roles(table)
-        self.keys = Keys(table, self.roles, request)
-        self.flags = [
-            name
-            for name, kind in self.roles.items()
-            if kind in FLAG_ROLES and name not in self.keys.names and table.kind(name) != "empty"
-        ]
+        self.keys = Keys(table, self.roles)
+        flags = [n for n, kind in self.roles.items() if kind in FLAG_ROLES]
+        self.flags = [n for n in flags if n not in self.keys.names and table.kind(n) != "empty"]
         self.names = self.keys.names + self.flags
-
-    @property
-    def is_marked(self) -> bool:
-        marks = self.keys.episode or self.flags or self.keys.steps
-        return bool(marks or self._open_ended or self._request.whole)
-
-    def episodes(self, rows: Rows) -> Cut:
-        order, flagged = self.arranged(rows.states)
-        ordered = rows.taken(order, flagged.last)
-        flagged.states, flagged.following = ordered.states, ordered.following
-        return self.cut(flagged)
+        self._has_ends = self.flags or open_ended or table.request.whole or table.request.max_steps
 
     def arranged(self, states: np.ndarray) -> tuple[np.ndarray, Rows]:
         """(n,) the rows' order, and in that order their flags. The caller adds the states."""
-        if not self.is_marked:
-            raise self.unmarked()
-        order, last = self.keys.arranged(states)
-        rows = Rows(states[:0], None, last, *(self._flag(kind, order) for kind in FLAG_ROLES))
-        rows.numbers = order
-        if not self.keys.episode:
+        keys = self.keys
+        if self.table.names[:4] == [*"0123"] and not (keys.episode or self._request.columns):
+            self._check_tracks()
+        if not (keys.episode or keys.steps or self._has_ends):
+            raise self._unmarked()
+        order, last = keys.arranged(states)
+        terminals, timeouts, starts = (self._flag(kind, order) for kind in FLAG_ROLES)
+        rows = Rows(states[:0], None, last, terminals, timeouts, starts, order)
+        if not keys.episode:
             self._request.reasons += [f"{listed(self.flags)} marks the episodes"] * bool(self.flags)
-            if self.keys.times is not None and not self._request.tracks:
-                self._add_restarts(rows, self.keys.times, order)
+            if keys.times is not None and not self._request.tracks:
+                self._add_restarts(rows, keys.times[order], order)
         return order, rows
 
-    def unmarked(self) -> ValueError:
-        roles = (Role.AGENT, Role.RUN, Role.LABEL, Role.INDEX, Role.UNKNOWN)
-        names = [name for kind in roles for name in self.roles if self.roles[name] is kind and name]
+    def _check_tracks(self) -> None:
+        """With no header, ETH's and MOT's rows begin with a frame and a track."""
+        table, steps = self.table, {}
+        for track, frame in ("10", "01") if all(map(table.is_whole, "01")) else ():
+            order = np.lexsort((table.numbers(frame), table.numbers(track)))
+            order = order if table.files is None else order[table.files[order] == 0]
+            same, gaps, moves = (np.diff(table.numbers(n)[order]) for n in (track, frame, "2"))
+            if (same := same == 0).mean() > 0.5 and gaps[same].all():
+                given = f"--episode-column {track} --step-column {frame}"
+                steps[given] = np.abs(moves[same]).mean()
+        if steps:
+            given = min(steps, key=steps.__getitem__)
+            boxes = " --columns 2,3,4,5" * (len(table.names) in (9, 10))  # of MOT
+            raise ValueError(
+                "it has no header, and columns 0 and 1 seem to number frames and tracks: choose "
+                f"--columns if they are state, or else give {given}{boxes}"
+            )
+
+    def _unmarked(self) -> ValueError:
+        names = self.keys.with_role(Role.AGENT, Role.RUN, Role.LABEL, Role.INDEX, Role.UNKNOWN)
+        names = [name for name in names if name and not name.isdecimal()]
         example = f", as in {option('episode-column', names[:1])}" if names else ""
         return ValueError(
             "no column says which episode a row belongs to: it needs a header with a column such "
@@ -81,31 +82,31 @@ class Layout:
     def _add_restarts(self, rows: Rows, times: np.ndarray, order: np.ndarray) -> None:
         """A step column that goes back to its first value marks an end, flagged or not."""
         back = np.append(np.diff(times) <= 0, False) & ~rows.last
-        if not (unflagged := back & ~rows.ends).any():
-            if self.flags or self._open_ended or self._request.whole:
-                return
-            raise self.unmarked()
-        places = np.flatnonzero(unflagged)
-        wrong = (times[places + 1] != times.min()) | (times[places] == times.min())
-        if wrong.any():
+        places = np.flatnonzero(back & ~rows.ends)
+        if (wrong := (times[places + 1] != times.min()) | (times[places] == times.min())).any():
             place = self.table.where(order[places[wrong.argmax()] + 1])
             raise ValueError(
                 f"{place}: {self.keys.steps[0]} goes back or repeats with no end flag before it, "
-                f"and {self.unmarked()}. If k tracks take strict turns, give --tracks k"
+                f"and {self._unmarked()}. If k tracks take strict turns, give --tracks k"
             )
-        self._request.reasons.append(f"an episode ends where {self.keys.steps[0]} starts again")
-        rows.timeouts = rows.flagged(rows.timeouts, back, rows.last)
+        if len(places):
+            self._request.reasons.append(f"an episode ends where {self.keys.steps[0]} starts again")
+            rows.timeouts = rows.flagged(rows.timeouts, back, rows.last)
+        elif not self._has_ends:
+            raise self._unmarked()
 
     def cut(self, rows: Rows) -> Cut:
-        request = self._request
+        request, keys = self._request, self.keys
+        request.has_steps |= bool(keys.steps) or bool(rows.ends[rows.last].all())
         if request.tracks and request.tracks > 1:
-            rows = in_turns(rows, request.tracks)
+            rows = boundaries.in_turns(rows, request.tracks)
         is_d4rl = "terminals" in self.flags and isinstance(self.table, MemoryTable)
-        if not is_d4rl and (self.keys.times is None or not self.keys.episode):
-            check_turns(rows, request)
-        if self.keys.episode:
-            return cut_tracks(rows, request)
-        if request.whole and not (rows.ends & ~rows.last).any():
-            request.reasons.append("each file is an episode")
-            return cut_tracks(rows, request)
-        return cut_at_flags(rows, request, request.whole)
+        if not (is_d4rl or request.is_buffer or (keys.episode and keys.steps)):
+            boundaries.check_turns(rows, request)
+        if keys.are_unique and rows.ends[rows.last].any():
+            rows = boundaries.last_copies(rows, request)
+        is_one = request.whole and not (request.max_steps or request.is_buffer)
+        if keys.episode or (is_one and not (rows.ends & ~rows.last).any()):
+            request.reasons += ["each file is an episode"] * (not keys.episode)
+            return boundaries.cut_tracks(rows, request)
+        return boundaries.cut_at_flags(rows, request)

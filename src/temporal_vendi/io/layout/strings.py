@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from temporal_vendi.core.names import listed, plain
 from temporal_vendi.core.rollouts import Rollouts
@@ -20,8 +21,9 @@ from temporal_vendi.io.request import Request, option
 from temporal_vendi.io.table import Table
 
 NOTHING = "(none)"  # the one step of an episode without a call
-_TOOL = re.compile(r"(?!.*\b(arg|param|input))(.* )?((tool|function|call)s?|tool use)( name)?")
-_CONTENT = re.compile(r"(messages? )?content")
+_TOOL = re.compile(r"(\w+_)?((tool|function|call)s?|tool_use)(_name)?")
+_PACKED = re.compile(r"([A-Za-z\d+/]{4}){2,}[A-Za-z\d+/=]{4}|b['\"].*")  # base64, or bytes
+_CONTENT = re.compile(r"(messages?_)?content")
 _MAY_SPELL = (*STATE_ROLES, Role.ACTION, Role.EPISODE, Role.CLOCK, Role.TIME)
 _CHANGING = 0.1  # of the rows: text that changes less often is a label
 
@@ -30,14 +32,14 @@ def string_columns(layout: Layout, request: Request) -> list[str]:
     """The columns of strings that are the state, or none if the state is numbers."""
     table, roles = layout.table, layout.roles
     if request.columns or request.key:
-        given = columns.candidates(table, roles, [], Request(request.key, request.columns)).sure
+        given = columns.chosen(table)
         return given if all(table.kind(name) == "text" for name in given) else []
     free = [name for name in table.names if name not in layout.keys.steps + layout.flags]
     numeric = {roles[n] for n in free if table.kind(n) not in ("text", "empty")} & {*STATE_ROLES}
-    if numeric - {Role.UNKNOWN}:
+    if numeric - {Role.UNKNOWN, Role.UNCLEAR}:
         return []
     texts = [name for name in free if table.kind(name) == "text" and _spells(table, name)]
-    found = [name for name in texts if _TOOL.fullmatch(_words(name))]
+    found = [name for name in texts if _TOOL.fullmatch(plain(name))]
     found = found or [name for name in texts if _holds_blocks(table, name)]
     if not found and (not numeric or any(roles[name] is Role.OBSERVED for name in texts)):
         found = [name for name in texts if roles[name] in _MAY_SPELL]
@@ -50,10 +52,6 @@ def string_columns(layout: Layout, request: Request) -> list[str]:
             f"{option('columns', found[:1])}"
         )
     return found
-
-
-def _words(name: str) -> str:
-    return plain(name).replace("_", " ")
 
 
 def _parsed(cell: Any) -> Any:
@@ -71,14 +69,14 @@ def _has_lists(table: Table, name: str) -> bool:
 def _spells(table: Table, name: str) -> bool:
     sample = table.sample(name)
     if not cells.is_text(sample.type):
-        return cells.is_list(sample.type)
+        return cells.is_list(sample.type) or pa.types.is_binary(sample.type)
     changes = [a != b for a, b in pairwise(sample.to_pylist())]
     return sum(changes) >= _CHANGING * len(changes) > 0 or _has_lists(table, name)
 
 
 def _holds_blocks(table: Table, name: str) -> bool:
     """Anthropic's messages keep their calls among the blocks of `content`."""
-    cell_values = table.sample(name).to_pylist() if _CONTENT.fullmatch(_words(name)) else []
+    cell_values = table.sample(name).to_pylist() if _CONTENT.fullmatch(plain(name)) else []
     return any(next(_strings(cell, True), None) for cell in cell_values)
 
 
@@ -107,15 +105,17 @@ def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts
         for name, blocks in ((name, _holds_blocks(table, name)) for name in names)
     ]
     calls = parts[0]
-    if len(parts) > 1:
-        if uneven := [k for k, row in enumerate(zip(*parts, strict=True)) if _is_uneven(row)]:
-            raise ValueError(f"{table.where(uneven[0])}: {listed(names)} differ in length")
-        calls = [_side_by_side(row) for row in zip(*parts, strict=True)]
+    firsts = list(chain(*calls[:64]))
+    if all(map(_PACKED.fullmatch, firsts)) and re.search(r"[+=\\]|\d/", "".join(firsts)):
+        cause = "save plain numbers, in RLlib with output_compress_columns=[]"
+        raise ValueError(f"{names[0]} holds packed binary, not strings: {cause}")
+    for row, given in enumerate(zip(*parts, strict=True)) if len(parts) > 1 else ():
+        if len({len(part) for part in given if part}) > 1:
+            raise ValueError(f"{table.where(row)}: {listed(names)} differ in length")
+        calls[row] = [" ".join(step) for step in zip(*filter(None, given), strict=True)]
     are_steps = keys.steps or "role" in table.names or not _has_lists(table, names[0])
     rows = None
-    if are_steps or (
-        not set(keys.episode) & set(names) and np.bincount(keys.codes).max() > 1 and keys.episode
-    ):
+    if are_steps or (keys.episode and not {*keys.episode} & {*names} and not keys.has_single_rows):
         order, marks = layout.arranged(np.zeros((len(table), 1), np.int64))
         marks.states = np.zeros((len(order), 1), np.int64)
         rows = layout.cut(marks).rows
@@ -123,17 +123,7 @@ def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts
             raise columns.no_states(table)
         calls = [list(chain(*(calls[row] for row in numbers.tolist()))) for numbers in rows]
     if silent := sum(not plan for plan in calls):
-        request.reasons.append(
-            f"{silent:,} episodes have no string, and are the one step {NOTHING}"
-        )
+        request.reasons.append(f"{silent:,} episodes have no string, and are the step {NOTHING}")
     request.reasons.append(f"the strings of {listed(names)} are the state")
     episodes = Rollouts((np.array(plan or [NOTHING], object) for plan in calls), listed(names))
-    return with_table_facts(episodes, table, facts, rows, request)
-
-
-def _is_uneven(parts: tuple[list[str], ...]) -> bool:
-    return len({len(part) for part in parts if part}) > 1
-
-
-def _side_by_side(parts: tuple[list[str], ...]) -> list[str]:
-    return [" ".join(step) for step in zip(*filter(None, parts), strict=True)]
+    return with_table_facts(episodes, layout, facts, rows)

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io import cells
-from temporal_vendi.io.layout.facts import WIDEST_LABEL, at_rows, kinds_of, one_each, with_facts
+from temporal_vendi.io.layout.facts import WIDEST_LABEL, kinds_of, one_each, with_facts
 from temporal_vendi.io.layout.steps import Layout
-from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Table
 
 _LONGEST_LABEL = 256  # characters: longer text is a note, and is never loaded
@@ -33,21 +32,20 @@ def _is_small(table: Table, name: str, kind: str) -> bool:
     if cells.is_text(sample.type):
         return kind == "actions" or (pc.max(pc.utf8_length(sample)).as_py() or 0) <= _LONGEST_LABEL
     if cells.is_list(sample.type) and kind == "labels":
-        return (
-            table.kind(name) == "list"
-            and pc.max(pc.list_value_length(sample)).as_py() <= WIDEST_LABEL
-        )
+        return pc.max(pc.list_value_length(sample)).as_py() <= WIDEST_LABEL
     return True
 
 
 def with_table_facts(
-    rollouts: Rollouts, table: Table, kinds: dict[str, str], rows: Episodes | None, request: Request
+    rollouts: Rollouts, layout: Layout, kinds: dict[str, str], rows: Episodes | None
 ) -> Rollouts:
     """rows: each episode's row numbers, or None if each row is an episode."""
+    table = layout.table
+    _add_ids(rollouts, layout, one_each(np.arange(len(table))) if rows is None else rows)
 
     def read(name: str) -> Episodes | None:
         if rows is not None:
-            return at_rows(_values(table, name), rows)
+            return rows.with_states(_values(table, name)[rows.states])
         column = table.column(name)
         if table.kind(name) == "list" and kinds[name] != "labels":
             values, _, lengths = table.lists(name)
@@ -56,17 +54,30 @@ def with_table_facts(
             return Episodes.pack([np.array(texts or [], str) for texts in column.to_pylist()])
         return one_each(_values(table, name))
 
-    return with_facts(rollouts, kinds, read, request)
+    return with_facts(rollouts, kinds, read, table.request)
+
+
+def _add_ids(rollouts: Rollouts, layout: Layout, rows: Episodes) -> None:
+    """The source's name for each episode, and its file if files hold several whole ones."""
+    table, firsts = layout.table, rows.heads().states
+    keys = [cells.trimmed(table.column(name).take(firsts)).to_pylist() for name in layout.keys.used]
+    ids = [":".join(map(cells.label_text, parts)) for parts in zip(*keys, strict=True)]
+    if table.files is not None and table.file_names:
+        files = [table.file_names[k] for k in table.files[firsts]]
+        if len(set(ids)) < len(files):
+            ids = [":".join(parts) for parts in zip(files, *[ids] * bool(ids), strict=True)]
+        is_whole = (table.files[firsts] == table.files[rows.states[rows.offsets[1:] - 1]]).all()
+        rollouts.labels |= {"file": files} if is_whole and 1 < len({*files}) < len(files) else {}
+    rollouts.ids = ids if len(set(ids)) == len(ids) else []
 
 
 def _values(table: Table, name: str) -> np.ndarray:
     """(n,) or (n, d) numbers with NaN for an empty cell, or (n,) text."""
     column, kind = table.column(name), table.kind(name)
-    if cells.is_list(column.type) and kind != "list":
-        raise ValueError(f"column {name!r} holds lists of something else than numbers")
-    if kind in ("text", "garbled"):
-        if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
-            raise ValueError(f"column {name!r} holds neither numbers nor text")
+    if (pa.types.is_nested(column.type) and kind != "list") or pa.types.is_binary(column.type):
+        raise ValueError(f"column {name!r} holds neither numbers nor text")
+    is_code = cells.is_text(column.type) and cells.matches(column, r"^0\d+$").any()  # as 01 is
+    if kind in ("text", "garbled") or is_code:
         encoded = pc.dictionary_encode(cells.trimmed(column))
         return np.array(encoded.dictionary.to_pylist(), str)[encoded.indices.to_numpy()]
     blank = column.is_null(nan_is_null=True).to_numpy(zero_copy_only=False)
@@ -74,14 +85,8 @@ def _values(table: Table, name: str) -> np.ndarray:
         blank = cells.matches(cells.trimmed(column), "(?i)^(|none|nan|null)$")
     if not blank.any():
         return table.numbers(name)
-    filled = np.flatnonzero(~blank)
-    try:
-        if kind == "list":
-            given = cells.lists(column.take(filled))[0].reshape(len(filled), -1)
-        else:
-            given = cells.numbers(column.take(filled), table.decimal_comma)
-    except cells.CellError as error:
-        raise ValueError(f"{table.where(filled[error.row])}, column {name!r}, {error}") from None
+    filled = column.filter(~blank)
+    given = cells.vectors(filled) if kind == "list" else cells.numbers(filled, table.decimal_comma)
     values = np.full((len(blank), *given.shape[1:]), np.nan)
-    values[filled] = given
+    values[~blank] = given
     return values

@@ -5,53 +5,77 @@ import numpy as np
 from temporal_vendi.core import limits
 from temporal_vendi.core.names import listed, plain
 from temporal_vendi.core.rollouts import Rollouts
-from temporal_vendi.io.layout import columns
+from temporal_vendi.io import cells
+from temporal_vendi.io.layout import columns, state
 from temporal_vendi.io.layout.motion import advances
-from temporal_vendi.io.layout.state import Candidates, without_repeated_goal
 from temporal_vendi.io.layout.steps import Layout
 from temporal_vendi.io.layout.strings import from_strings, string_columns
 from temporal_vendi.io.layout.table_facts import fact_columns, with_table_facts
-from temporal_vendi.io.names import Role
+from temporal_vendi.io.names import FLAG_ROLES, STATE_ROLES, Role, role
 from temporal_vendi.io.request import Request
-from temporal_vendi.io.table import Table
+from temporal_vendi.io.table import Exploded, Table
 
 _ROWS = 2048  # at a time
 _FEWEST_STEPS = 8  # a shorter list of lists may be a stack of frames
+_QUATERNION = "qx", "qy", "qz", "qw"
 
 
 def from_table(table: Table, request: Request) -> Rollouts:
     if not table.names:
         raise ValueError("there are no episodes in it")
-    layout = Layout(table, request)
+    layout = Layout(table := _by_step(table))
     if spelled := string_columns(layout, request):
         return from_strings(layout, spelled, request)
-    found = columns.candidates(table, layout.roles, layout.names, request)
-    following = columns.following_columns(table, found.likely)
-    needed = found.sure + found.unknown + found.rivals + following + layout.names
-    table.load(needed, optional=list(fact_columns(layout, found.sure)))
-    if records := _record_columns(table, layout, found, request):
+    free = {name: kind for name, kind in layout.roles.items() if name not in layout.names}
+    found, is_given = columns.candidates(table, free, request), request.columns or request.key
+    roles = layout.roles | free
+    sure = state.named(found, roles)
+    following = columns.following_columns(table, sure or found)
+    table.load(found + following + layout.names, optional=list(fact_columns(layout, sure)))
+    if records := _record_columns(layout, found, sure, request):
         episodes = _from_records(table, records, request)
-        return with_table_facts(episodes, table, fact_columns(layout, records), None, request)
+        return with_table_facts(episodes, layout, fact_columns(layout, records), None)
 
-    order, rows = layout.arranged(likely := _side_by_side(table, found.likely))
-    if (rows.ends | rows.last).all() and len(order) > 1 and not found.given:
+    order, rows = layout.arranged(likely := _side_by_side(table, sure or found))
+    if (last := rows.ends | rows.last).all() and len(order) > 1 and not is_given:
         raise columns.no_states(table)
-    names = columns.settled(table, found, order, rows.ends | rows.last, request)
-
+    names = found if is_given else columns.settled(table, found, roles, order, last)
     is_in_order = (order[1:] > order[:-1]).all()
 
     def arranged(states: np.ndarray) -> np.ndarray:
-        return request.kept(states if is_in_order else states.take(order, axis=0))
+        states = states if is_in_order else states.take(order, axis=0)
+        return request.kept(_one_sign(states, list(map(plain, names)), last))
 
-    rows.states = arranged(likely if names == found.likely else _side_by_side(table, names))
+    rows.states = arranged(likely if names == (sure or found) else _side_by_side(table, names))
     if following := columns.following_columns(table, names):
         rows.following = arranged(_side_by_side(table, following))
         if rows.following.shape != rows.states.shape:
             raise ValueError(f"{listed(following)} and {listed(names)} differ in width")
     widths = {name: table.numbers(name)[0].size for name in names}
     cut = layout.cut(rows)
-    episodes = request.rollouts(cut.episodes, _label(table, names, layout), widths)
-    return with_table_facts(episodes, table, fact_columns(layout, names), cut.rows, request)
+    used = {*names, *layout.keys.episode, *layout.keys.steps, ""}
+    unused = [name for name in table.names if name not in used]
+    label = f"columns {listed(names, 64)}" + (f" (not {listed(unused)})" if unused else "")
+    episodes = request.rollouts(cut.episodes, label, widths)
+    return with_table_facts(episodes, layout, fact_columns(layout, names), cut.rows)
+
+
+def _by_step(table: Table) -> Table:
+    """A record that says in which episode each of its steps is, or has ends inside, is a batch."""
+    if not any(role(name) in STATE_ROLES for name in table.names):
+        return table
+    for name in (name for name in table.names if role(name) in (Role.EPISODE, *FLAG_ROLES[:2])):
+        if not cells.is_list(kind := table.sample(name).type) or kind.value_type.num_fields:
+            continue
+        if role(name) is Role.EPISODE:
+            if plain(name) not in ("trajectory", "traj", "rollout", "demo"):
+                return Exploded(table, name)
+        elif table.kind(name) == "list":
+            flags, _, lengths = table.lists(name)
+            if np.delete(np.diff(flags) < 0, np.cumsum(lengths)[:-1] - 1).any():
+                table.request.whole = True
+                return Exploded(table, name)
+    return table
 
 
 def _side_by_side(table: Table, names: list[str]) -> np.ndarray:
@@ -63,60 +87,52 @@ def _side_by_side(table: Table, names: list[str]) -> np.ndarray:
     return states
 
 
-def _label(table: Table, names: list[str], layout: Layout) -> str:
-    taken = {*names, *layout.keys.episode, *layout.keys.steps, ""}
-    unused = [name for name in table.names if name not in taken]
-    return f"columns {listed(names, 64)}" + (f" (not {listed(unused)})" if unused else "")
+def _one_sign(states: np.ndarray, names: list[str], last: np.ndarray) -> np.ndarray:
+    """q and -q are one rotation, so each takes the sign that is nearer to the one before it."""
+    if {*_QUATERNION} <= {*names} and len(names) == states.shape[1]:
+        dims = [names.index(name) for name in _QUATERNION]
+        turns = np.split(states[:, dims], np.flatnonzero(last[:-1]) + 1)
+        axis = np.abs([q[0] for q in turns]).min(axis=0).argmax()  # which no start has near 0
+        flips = [np.cumsum(np.append(q[0, axis], (q[1:] * q[:-1]).sum(axis=1)) < 0) for q in turns]
+        states[:, dims] *= 1 - 2 * (np.concatenate(flips)[:, None] % 2)
+    return states
 
 
-def _record_columns(table: Table, layout: Layout, found: Candidates, request: Request) -> list[str]:
+def _record_columns(
+    layout: Layout, found: list[str], sure: list[str], request: Request
+) -> list[str]:
     """The state's columns if each row holds a whole episode, and otherwise none."""
-    sure, unknown = (
-        [n for n in part if table.kind(n) == "list"] for part in (found.sure, found.unknown)
-    )
-    if not (names := sure or unknown) or (found.given and names != found.sure):
+    table, keys = layout.table, layout.keys
+    names = [name for name in found if table.kind(name) == "list"]
+    if not names or ((request.columns or request.key) and names != found):
         return []
-    values, counts, lengths = table.lists(names[0])
-    keys, is_nested = layout.keys, bool((counts != lengths).any())
-    per_step = [n for n, r in layout.roles.items() if r in (Role.END, Role.TIMEOUT, Role.STEP)]
-    if keys.episode and np.bincount(keys.codes).max() == 1:
-        is_records = True
-    elif keys.steps:
-        is_records = False
-    elif any(table.kind(name) == "list" and table.lists(name)[1].max() > 1 for name in per_step):
+    values, counts, lengths = table.lists(next((n for n in names if n in sure), names[0]))
+    is_nested = bool((counts != lengths).any())
+    ends = [name for name in layout.flags if layout.roles[name] is not Role.START]
+    per_step = [name for name, kind in layout.roles.items() if kind is Role.STEP] + ends
+    if keys.steps or keys.has_single_rows:
+        is_records = keys.has_single_rows
+    elif any(
+        table.kind(name) == "list" and table.lists(name)[1].max() > 1 for name in per_step
+    ) or (ends and not keys.episode and np.any([table.numbers(n, "0") for n in ends], 0).all()):
         is_records = True
     elif np.ptp(lengths) or not (keys.episode or layout.flags or request.whole):
-        is_records = is_nested or (
-            not keys.episode and bool(np.ptp(lengths) or _is_plural(names[0]))
-        )
-    elif is_nested and lengths[0] >= _FEWEST_STEPS:
-        is_records = advances(values.reshape(len(lengths), lengths[0], -1), 1)
+        # `obs` on each row may be one state, but `states` are several.
+        is_plural = plain(names[0]) in ("states", "observations", "trajectory", "path")
+        is_records = is_nested or (not keys.episode and (bool(np.ptp(lengths)) or is_plural))
     else:
-        is_records = False
-    if not is_records and not keys.episode and layout.flags:
-        ends = [
-            n
-            for n in layout.flags
-            if layout.roles[n] is not Role.START and table.kind(n) == "number"
-        ]
-        is_records = bool(ends) and np.any([table.numbers(n, "0") for n in ends], axis=0).all()
-    if is_records and unknown and (sure or len(unknown) > 1):
-        raise ValueError(
-            f"any of {listed(sure + unknown)} could be part of the state: choose with --columns"
-        )
+        is_long = is_nested and lengths[0] >= _FEWEST_STEPS
+        is_records = is_long and advances(values.reshape(len(lengths), lengths[0], -1), 1)
+    if is_records and len(names) > 1 and (unknown := [n for n in names if n not in sure]):
+        raise state.unclear(names, unknown, "columns")
     return names if is_records else []
-
-
-def _is_plural(name: str) -> bool:
-    """`obs` on each row may be one state, but `states` are several."""
-    return plain(name).endswith(("states", "observations", "trajectory", "path"))
 
 
 def _from_records(table: Table, names: list[str], request: Request) -> Rollouts:
     limits.check_episode_count(len(table))
     request.reasons.append("each record is an episode")
     if not (request.columns or request.key):
-        names = without_repeated_goal(names, lambda name: columns.head(table, name), request)
+        names = state.without_repeated_goal(names, lambda name: columns.head(table, name), request)
 
     def read(names: list[str]) -> tuple[list[np.ndarray], dict[str, int]]:
         parts, lengths = {}, table.lists(names[0])[2]
