@@ -77,7 +77,7 @@ def test_compare_writes_a_self_contained_escaped_report(tvs, tmp_path):
         (["score", "absent.csv"], "no such file"),
         (["score", EXAMPLE, "--sigma", "-1"], "sigma"),
         (["score", EXAMPLE, "--distance", "eucldean"], "--distance takes"),
-        (["score", "a.csv", "--report", "a.csv"], "also an input"),
+        (["score", EXAMPLE, "--report", "a", "--save-distance", "./a"], "the same file"),
         (["score", EXAMPLE, "--report", "absent/r.html"], "folder that exists"),
         (["compare", EXAMPLE], "at least two"),
     ],

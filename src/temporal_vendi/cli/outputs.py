@@ -1,10 +1,8 @@
 """What the command prints and saves."""
 
-import glob
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,9 @@ from typing import Any
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
 from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.core.storage import check_output
 from temporal_vendi.distances.files import save_distance
+from temporal_vendi.distances.resolve import NAMED_DISTANCES
 from temporal_vendi.io.paths import expanded
 from temporal_vendi.metric.result import Result
 from temporal_vendi.reporting import text as summary
@@ -66,7 +66,15 @@ def check(arguments: Namespace) -> None:
         raise ValueError("choose --json or --table, not both")
     if arguments.rows and not arguments.table:
         raise ValueError("--rows needs --table")
-    check_files([arguments.report, arguments.save_distance], [*arguments.paths, arguments.distance])
+    written = [Path(path).resolve() for path in (arguments.report, arguments.save_distance) if path]
+    if len(set(written)) < len(written):
+        raise ValueError("--report and --save-distance name the same file")
+    check_files([arguments.report], input_paths(arguments), "report")
+    check_files([arguments.save_distance], input_paths(arguments), "distance")
+
+
+def input_paths(arguments: Namespace) -> list[str]:
+    return arguments.paths + [arguments.distance] * (arguments.distance not in NAMED_DISTANCES)
 
 
 def check_episodes_file(path: str) -> None:
@@ -74,26 +82,14 @@ def check_episodes_file(path: str) -> None:
         raise ValueError(f"episodes are saved as npz, so {path} must end in .npz")
 
 
-def check_files(written: list[str | None], read: list[str]) -> None:
-    read = list(filter(None, read))
-    taken = {Path(path).resolve() for path in read}
-    for output in map(Path, filter(None, written)):
-        if output.resolve() in taken:
-            raise ValueError(f"{output} is also an input or another output; choose another name")
-        if output.is_file() and any(map(output.samefile, _input_files(read))):
-            raise ValueError(f"{output} is one of the input's files; choose another name")
-        if output.is_dir() or not output.parent.is_dir():
-            raise ValueError(f"cannot write {output}: name a file in a folder that exists")
-        taken.add(output.resolve())
-
-
-def _input_files(paths: list[str]) -> Iterator[Path]:
-    for name in paths:
+def check_files(written: list[str | None], read: list[str], kind: str = "rollouts") -> None:
+    """The writer's own check, before the work that it would otherwise waste."""
+    inputs = list(map(Path, filter(None, read)))
+    for path in list(inputs):
         with suppress(ValueError):  # reading it will say that it is missing
-            for path in expanded(Path(name)):
-                pattern = f"{glob.escape(str(path))}/**"
-                inside = glob.iglob(pattern, recursive=True, include_hidden=True)
-                yield from filter(Path.is_file, [path, *map(Path, inside)])
+            inputs += expanded(path)  # a Minari id stands for a folder
+    for output in filter(None, written):
+        check_output(output, kind, inputs)
 
 
 def _both_timings(result: Result) -> Timings:

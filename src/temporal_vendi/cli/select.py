@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> None:
     check_integer("n", arguments.n, 1)
     if arguments.output:
         outputs.check_episodes_file(arguments.output)
-        outputs.check_files([arguments.output], [*arguments.paths, arguments.distance])
+        outputs.check_files([arguments.output], outputs.input_paths(arguments))
     (episodes,) = inputs.one_set(arguments, shrink=not arguments.output).values()
     settings = Options(**inputs.scoring_options(arguments))
     sets = episode_sets({"": episodes}, settings, weights=[inputs.wanted(episodes, arguments)])

@@ -40,7 +40,7 @@ class Rollouts(list[np.ndarray]):
             It is empty when the source names none.
         dims: The source's number for each dimension, if `dims` kept only some.
         ids: What the source calls each episode, such as "demo_10". It is empty if it names none.
-        sources: The files that they were read from, which nothing is ever saved over.
+        sources: The files, folders and patterns that they were read from. Nothing is saved there.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class Rollouts(list[np.ndarray]):
         self.columns: list[str] = []
         self.dims: list[int] = []
         self.ids: list[str] = []
-        self.sources: list[Path] = []
+        self.sources = sources_of(episodes)
         self._order = list(self)
 
     def take(self, indices: Iterable[int]) -> Rollouts:
@@ -118,7 +118,8 @@ class Rollouts(list[np.ndarray]):
         """Write the episodes and all that is known of them to an npz file that `load` reads.
 
         Args:
-            path: The file to write.
+            path: The file to write. It may replace only episodes that `save` wrote, and never
+                those that these were read from.
         """
         arrays: dict[str, Any] = {"state": self.state, "columns": np.array(self.columns, str)}
         arrays |= {
@@ -136,15 +137,20 @@ class Rollouts(list[np.ndarray]):
             values = label(self, name)
             is_plain = len({np.shape(v) for v in values}) == 1 and np.array(values).dtype != object
             arrays[f"label_{number}"] = values if is_plain else list(map(str, values))
-        write_arrays(path, "rollouts", arrays)
+        write_arrays(path, "rollouts", arrays, self.sources)
+
+
+def sources_of(*sets: object) -> list[Path]:
+    """Where these sets of episodes were read from, as far as they know."""
+    known = (episodes.sources for episodes in sets if isinstance(episodes, Rollouts))
+    return list(dict.fromkeys(chain(*known)))
 
 
 def with_states(rollouts: Rollouts, episodes: Iterable[np.ndarray]) -> Rollouts:
     """Other arrays for the same episodes."""
     changed = Rollouts(episodes)
-    copied = {
-        name: value if name == "state" else value.copy() for name, value in vars(rollouts).items()
-    }
+    shared = "state", "sources"  # a copy for each part of a split would take quadratic memory
+    copied = {k: value if k in shared else value.copy() for k, value in vars(rollouts).items()}
     vars(changed).update(copied, _order=changed[::-1] if _is_reordered(rollouts) else changed[:])
     return changed
 
@@ -152,6 +158,7 @@ def with_states(rollouts: Rollouts, episodes: Iterable[np.ndarray]) -> Rollouts:
 def concatenated(parts: Sequence[Rollouts]) -> Rollouts:
     """One set, which keeps what is known of every part."""
     whole = with_states(parts[0], chain(*parts))
+    whole.sources = sources_of(*parts)
     for name in _PER_EPISODE:
         by_part = [getattr(part, name) for part in parts]
         setattr(whole, name, list(chain(*by_part)) if all(by_part) else [])
@@ -168,28 +175,32 @@ def _is_reordered(rollouts: Rollouts) -> bool:
     return bool(moved) and not set(moved).isdisjoint(map(id, rollouts._order))
 
 
-def known(episodes: object, name: str) -> list[Any] | None:
-    """One of FACTS or a label, if it is there and still fits the episodes."""
+def _recorded(episodes: Rollouts, name: str, is_label: bool) -> Sequence[Any]:
+    return episodes.labels.get(name, ()) if is_label else getattr(episodes, name)
+
+
+def known(episodes: object, name: str, is_label: bool = False) -> list[Any] | None:
+    """One of FACTS, the ids or a label, if it is there and still fits the episodes."""
     if not isinstance(episodes, Rollouts):
         return None
-    values = getattr(episodes, name) if name in _PER_EPISODE else episodes.labels.get(name, ())
+    values = _recorded(episodes, name, is_label)
     return list(values) if len(values) == len(episodes) and not _is_reordered(episodes) else None
 
 
-def fact(episodes: object, name: str) -> list[Any]:
+def fact(episodes: object, name: str, is_label: bool = False) -> list[Any]:
     """The same, or an error that says why not."""
-    if (values := known(episodes, name)) is not None:
+    if (values := known(episodes, name, is_label)) is not None:
         return values
     if not isinstance(episodes, Rollouts):
         raise ValueError(
             f"a plain list of episodes has no {name}: use load or collect, or make them Rollouts"
         )
-    if len(getattr(episodes, name) if name in _PER_EPISODE else episodes.labels.get(name, ())):
+    if len(_recorded(episodes, name, is_label)):
         raise ValueError(
             f"the episodes no longer match their {name}, as the list was changed in place: "
             "use its take or where"
         )
-    if name not in FACTS:
+    if is_label:
         labels = listed(list(episodes.labels)) or "none"
         raise ValueError(
             f"the episodes have no label {name!r} that stays the same through each of them; their "
@@ -204,8 +215,11 @@ def label(episodes: object, name: str) -> list[Any]:
     names = list(episodes.labels) if isinstance(episodes, Rollouts) else []
     parts = [n for n in names if n == name] or [n for n in names if plain(n) == plain(name)]
     parts = parts or [n for n in names if plain(n).startswith(f"{plain(name)}_")]
-    parts = parts or [n for n in names if plain(n) == f"desired_{plain(name)}"] or [name]
-    columns = [list(map(hashable, fact(episodes, part))) for part in parts]
+    parts = parts or [n for n in names if plain(n) == f"desired_{plain(name)}"]
+    if not parts and name in FACTS:
+        return list(map(hashable, fact(episodes, name)))
+    parts = parts or [name]
+    columns = [list(map(hashable, fact(episodes, part, is_label=True))) for part in parts]
     return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
 
 

@@ -1,8 +1,11 @@
-"""Versioned npz files, written whole or not at all, and read without pickle."""
+"""The one writer of files, which destroys no data, and versioned npz files without pickle."""
 
+import glob
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, BinaryIO
 from uuid import uuid4
@@ -12,10 +15,16 @@ import numpy as np
 FORMAT_VERSION = 1
 PathLike = str | os.PathLike[str]
 
+_REPORT_TITLE = b"<title>Temporal Vendi Score</title>"  # as in reporting/templates/base.html
+_REPORT_HEAD = 512  # bytes, within which that title stands
+_KINDS = {"rollouts": "a file of episodes"}
+
 
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that is written whole or not at all, in a `with` statement.
+
+    A symbolic link is written through, and a file that is replaced keeps its permissions.
 
     Args:
         path: The file, whose old content stays until the new one is complete.
@@ -23,26 +32,124 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     Yields:
         A binary file to write to.
     """
-    target = Path(path)
-    if target.exists() and not target.is_file() and not target.is_dir():
-        with target.open("wb") as stream:  # a pipe or a device must not be replaced
+    if _is_stream(Path(path)):
+        with open(path, "wb") as stream:
             yield stream
         return
+    target = _writable(path)
     partial = target.with_name(f".{uuid4().hex}.partial")  # two containers can share a process id
     try:
-        with partial.open("wb") as file:
+        old = target.stat() if target.exists() else None
+        mode = 0o600 if old else 0o666  # nobody may open it who cannot open the old one
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if old:
+            _copy_permissions(old, partial)
         partial.replace(target)
     except OSError as error:
-        raise OSError(error.errno, f"cannot write {target}: {error.strerror}") from error
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from error
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_arrays(path: PathLike, kind: str, arrays: Mapping[str, Any]) -> None:
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device holds no data, and must not be replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _writable(path: PathLike) -> Path:
+    """The file that the path leads to, through any links."""
+    target = Path(os.path.realpath(path))
+    if target.is_dir() or target.is_symlink() or not target.parent.is_dir():
+        raise OSError(f"cannot write {path}: name a file in a folder that exists")
+    if not all(os.access(place, os.W_OK) for place in (target, target.parent) if place.exists()):
+        raise PermissionError(f"cannot write {path}: it or its folder is read-only")
+    return target
+
+
+def _copy_permissions(old: os.stat_result, path: Path) -> None:
+    for owners in ((-1, old.st_gid), (old.st_uid, -1)):
+        with suppress(OSError, AttributeError):  # only root gives files away, and Windows never
+            os.chown(path, *owners)
+    with suppress(PermissionError):  # some file systems have no modes
+        path.chmod(stat.S_IMODE(old.st_mode))
+
+
+def as_source(path: PathLike) -> Path:
+    """An input file, folder or pattern, named so that it outlasts a change of directory."""
+    return Path(path).absolute() if os.path.exists(path) else Path(glob.escape(os.getcwd()), path)
+
+
+def check_output(path: PathLike, kind: str, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse an output that would destroy data, or change what an input holds.
+
+    kind: "report", or that of `write_arrays`. inputs: files, folders and glob patterns.
+    """
+    if _is_stream(Path(path)):
+        return
+    target = _writable(path)
+    places = {target, Path(path).parent.resolve() / Path(path).name}  # a link is read as a file
+    is_page = kind == "report" and all(place.suffix == ".html" for place in places)
+    for source in map(Path, dict.fromkeys(inputs)):
+        is_pattern = not source.exists() and glob.escape(str(source)) != str(source)
+        if is_pattern and any(_matches(place, source) for place in places):
+            raise ValueError(f"{path} matches the input {source}: choose another name")
+        if is_page:  # which no reader takes from a folder, so it may lie beside the data
+            continue
+        for found in map(Path, glob.iglob(str(source), recursive=True)) if is_pattern else [source]:
+            _check_apart(path, places, found)
+    if target.exists() and target.stat().st_size and _kind_of(target) != kind:
+        raise ValueError(
+            f"{path} exists, and is not {_KINDS.get(kind, f'a {kind}')} that temporal-vendi "
+            "wrote: choose another name, or delete it first"
+        )
+
+
+def _matches(path: Path, pattern: Path) -> bool:
+    """Whether `glob` would find the file, once it exists."""
+    folders = glob.iglob(f"{pattern.parent}{os.sep}", recursive=True)
+    return fnmatch(path.name, pattern.name) and any(map(path.parent.samefile, folders))
+
+
+def _check_apart(path: PathLike, places: set[Path], source: Path) -> None:
+    is_folder = source.is_dir()
+    if os.path.exists(path):
+        for file in source.rglob("*") if is_folder else [source]:
+            if file.exists() and file.samefile(path):
+                raise ValueError(f"{path} is one of the input's files: choose another name")
+    if is_folder and any(source.samefile(folder) for place in places for folder in place.parents):
+        raise ValueError(
+            f"{path} lies in the input folder {source}, and would be read with it from then on: "
+            "write it elsewhere"
+        )
+
+
+def _kind_of(path: Path) -> str | None:
+    """The kind of a file that this library wrote, and None for any other."""
+    with path.open("rb") as file:
+        head = file.read(_REPORT_HEAD)
+        if head.startswith(b"<!doctype html>") and _REPORT_TITLE in head:
+            return "report"
+        # zipfile, zlib and numpy's parser each have their own errors.
+        with suppress(Exception), np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:
+            return str(stored["kind"]) if "format_version" in stored else None
+    return None
+
+
+@contextmanager
+def open_output(path: PathLike, kind: str, inputs: Iterable[PathLike] = ()) -> Iterator[BinaryIO]:
+    """`atomic_write` after `check_output`. Everything that a user saves goes through here."""
+    check_output(path, kind, inputs)
     with atomic_write(path) as file:
+        yield file
+
+
+def write_arrays(
+    path: PathLike, kind: str, arrays: Mapping[str, Any], inputs: Iterable[PathLike] = ()
+) -> None:
+    with open_output(path, kind, inputs) as file:
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, kind=kind, **arrays)
 
 

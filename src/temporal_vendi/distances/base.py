@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from temporal_vendi.core.episodes import Episodes, StateError
 from temporal_vendi.core.matching import columns_of
+from temporal_vendi.core.rollouts import sources_of
 
 
 class Distance(ABC):
@@ -19,11 +21,13 @@ class Distance(ABC):
         sigma: A bandwidth saved with the distance, which `score` uses when it is given none.
         columns: The names of the dimensions that it was fitted on, if they had any. Episodes from
             `load` are matched to them by name.
+        sources: Where the episodes that it was fitted on were read from. It is never saved there.
     """
 
     symmetric: bool = False
     sigma: float | None = None
     columns: tuple[str, ...] = ()
+    sources: tuple[Path, ...] = ()
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         """Prepare states once, so that `between` is cheap. By default they stay as they are.
@@ -84,8 +88,9 @@ Fitted = TypeVar("Fitted", bound=Distance)
 
 
 def fitted_on(distance: Fitted, *sets: object) -> Fitted:
-    """The distance, with the column names of the sets that it was fitted on."""
+    """The distance, with the column names and sources of the sets that it was fitted on."""
     distance.columns = tuple(next(filter(None, map(columns_of, sets)), ()))
+    distance.sources = tuple(sources_of(*sets))
     return distance
 
 

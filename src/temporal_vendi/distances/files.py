@@ -33,7 +33,7 @@ def save_distance(path: PathLike, distance: Distance, sigma: float | None = None
     """Write one of the library's distances, to score later agents on the same scale.
 
     Args:
-        path: The npz file to write.
+        path: The npz file to write. It may replace only another saved distance.
         distance: A fitted distance, such as `result.distance`.
         sigma: A bandwidth to save with it, which then replaces calibration.
     """
@@ -44,7 +44,7 @@ def save_distance(path: PathLike, distance: Distance, sigma: float | None = None
         arrays["sigma"] = sigma
     if distance.columns:
         arrays["columns"] = np.array(distance.columns)
-    write_arrays(path, "distance", arrays)
+    write_arrays(path, "distance", arrays, distance.sources)
 
 
 def load_distance(path: PathLike) -> Distance:

@@ -127,6 +127,7 @@ def on_one_scale(sets: Mapping[str, EpisodeSet], options: Options) -> list[Probl
         distance = resolve_distance(given, whole, seed, options.runtime)
     if isinstance(given, str):
         distance.columns = tuple(next(filter(None, (s.columns for s in sets.values())), ()))
+        distance.sources = tuple(dict.fromkeys(p for s in sets.values() for p in s.sources))
     sigma = options.sigma or distance.sigma or measure(whole, distance, None, seed).sigma
     length = max(2, round(float(np.median(whole.lengths))))
     fitted_on = parts if isinstance(given, str) else []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ class EpisodeSet:
     episodes, weights, groups: those of the n. returns, success, labels: those of all N.
     columns: the names that the source gives the dimensions. names: what to call them in any case.
     grouped_by, weighted_by: what `groups` and `weights` came from, for the recipe.
+    sources: where the episodes were read from.
     """
 
     episodes: Episodes
@@ -50,6 +52,7 @@ class EpisodeSet:
     warnings: list[str]
     grouped_by: str | None
     weighted_by: str | None
+    sources: list[Path]
 
     @property
     def numbers(self) -> np.ndarray:
@@ -140,12 +143,13 @@ def _checked(
         given=len(episodes),
         returns=None if returns is None else np.array(returns, float),
         success=None if success is None else np.array(success, float),
-        labels={name: label(given, name) for name in recorded.labels if known(given, name)},
+        labels={n: label(given, n) for n in recorded.labels if known(given, n, is_label=True)},
         columns=list(recorded.columns),
         names=list(recorded.columns) or [f"dimension {k}" for k in recorded.dims],
         warnings=list(recorded.warnings),
         grouped_by=_source(groups),
         weighted_by=_source(weights),
+        sources=recorded.sources,
     )
     return checked if checked.weights.all() else checked.take(np.flatnonzero(checked.weights))
 

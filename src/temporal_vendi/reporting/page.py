@@ -9,7 +9,7 @@ from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
 from temporal_vendi.core.episodes import Symbols
 from temporal_vendi.core.names import listed
-from temporal_vendi.core.storage import PathLike, atomic_write
+from temporal_vendi.core.storage import PathLike, open_output
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.metric.result import Result
 from temporal_vendi.modes.explaining import plan_of
@@ -28,7 +28,7 @@ def write_report(
     """Write one self-contained HTML page, with the scores, their modes and their warnings.
 
     Args:
-        path: The file to write.
+        path: The file to write. It may replace only another report.
         outcome: What `score`, `compare` or `compare_methods` returned.
         episodes: What was scored: one set for a result, and for a comparison the sets, by name or
             in its order. Only a film strip of frames needs them.
@@ -44,13 +44,16 @@ def write_report(
         undefined=jinja2.StrictUndefined,
     )
     if isinstance(outcome, MethodComparison):
+        results = [run for method in outcome.methods for run in method.runs]
         name, values = "methods.html", _of_methods(outcome)
     else:
+        results = outcome.sets
         name, values = "sets.html", _of_sets(outcome, _by_name(outcome.names, episodes))
     page = templates.get_template(name).render(
         words=text, comparison=outcome, version=__version__, **values
     )
-    with atomic_write(path) as file:
+    sources = [source for result in results for source in result.scored.sources]
+    with open_output(path, "report", sources) as file:
         file.write(page.encode(errors="replace"))
 
 
