@@ -1,11 +1,10 @@
 """The `tvs` command. Each subcommand is a file, with `declare` for its arguments and `run`."""
 
-import argparse
 import gc
-import sys
 from collections.abc import Sequence
 
 from temporal_vendi.cli import collect, compare, compare_methods, inspect, score, select
+from temporal_vendi.cli.terminal import Parser, show, showing_python_warnings
 from temporal_vendi.core.extras import MissingExtraError
 
 _SUBCOMMANDS = {
@@ -27,18 +26,17 @@ def command() -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    root = argparse.ArgumentParser(
-        "tvs", description="Count how many really different things an agent does."
-    )
+    root = Parser("tvs", description="Count how many really different things an agent does.")
     parsers = root.add_subparsers(dest="command", required=True)
     for name, subcommand in _SUBCOMMANDS.items():
         subcommand.declare(parsers.add_parser(name, help=subcommand.HELP))
     arguments = root.parse_args(argv)
     try:
-        _SUBCOMMANDS[arguments.command].run(arguments)
+        with showing_python_warnings():
+            _SUBCOMMANDS[arguments.command].run(arguments)
     except (ValueError, OSError, MissingExtraError, MemoryError) as error:
         cause = " ".join(str(error).splitlines()) or type(error).__name__
-        print(f"tvs: error: {cause}", file=sys.stderr)
+        show(f"tvs: error: {cause}", stderr=True)
         return 2
     except KeyboardInterrupt:
         return 130

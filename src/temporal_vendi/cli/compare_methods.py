@@ -6,6 +6,7 @@ from pathlib import Path
 
 from temporal_vendi.analysis.seeds import compare_methods
 from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.cli.terminal import show, show_warnings
 from temporal_vendi.core.names import naming
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.paths import expanded
@@ -35,14 +36,13 @@ def run(arguments: Namespace) -> None:
     weights = {name: inputs.weights(seeds, arguments) for name, seeds in methods.items()}
     outcome = compare_methods(methods, weights=weights, **inputs.scoring_options(arguments))
     if arguments.json:
-        print(json.dumps(outcome.to_dict(), allow_nan=False))
+        show(json.dumps(outcome.to_dict(), allow_nan=False))
     elif not outputs.print_table(arguments, outcome):
         for method in outcome.methods:
-            print(f"{method.name}: {summary.method_text(method)}")
+            show(f"{method.name}: {summary.method_text(method)}")
         for pair in outcome.pairs:
-            print(summary.method_verdict(pair, len(outcome.pairs)))
-        for warning in outcome.warnings:
-            print(f"Warning: {warning}.")
+            show(summary.method_verdict(pair, len(outcome.pairs)))
+        show_warnings(outcome.warnings)
     outputs.save(arguments, outcome, outcome.methods[0].runs[0], methods)
 
 

@@ -7,6 +7,7 @@ from statistics import median
 import numpy as np
 
 from temporal_vendi.cli import inputs, options
+from temporal_vendi.cli.terminal import show
 from temporal_vendi.core.names import listed
 from temporal_vendi.core.rollouts import FACTS, members
 
@@ -29,7 +30,7 @@ def run(arguments: Namespace) -> None:
         facts = {"n": len(episodes), "lengths": steps, "dimensions": width}
         facts |= {"facts": kept, "labels": list(episodes.labels)}
         keys = "state", "columns", "reasons", "warnings"
-        print(json.dumps(facts | {key: getattr(episodes, key) for key in keys}))
+        show(json.dumps(facts | {key: getattr(episodes, key) for key in keys}))
         return
     if isinstance(first, str):
         size, shown = "each a string", repr(first[:80])
@@ -47,6 +48,4 @@ def run(arguments: Namespace) -> None:
         *(("because", reason) for reason in episodes.reasons),
         *(("warning", warning) for warning in episodes.warnings),
     ]
-    print(
-        f"{name}: {len(episodes):,} episodes", *(f"  {k:11}{text}" for k, text in lines), sep="\n"
-    )
+    show(f"{name}: {len(episodes):,} episodes", *(f"  {k:11}{text}" for k, text in lines))

@@ -92,4 +92,5 @@ def declare_scoring(options: argparse.ArgumentParser) -> None:
     add("--table", choices=("csv", "markdown", "latex"), help="print a table")
     add("--rows", metavar="WHAT", help="of the table: modes, groups, pairs or seeds")
     add("--report", metavar="OUT.html", help="write a self-contained page")
+    add("--reveal", action="store_true", help="keep folders and calls' arguments in the page")
     add("--save-distance", metavar="OUT.npz", help="save the distance and sigma, for --distance")

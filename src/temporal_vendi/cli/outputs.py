@@ -1,7 +1,6 @@
 """What the command prints and saves."""
 
 import json
-import sys
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
+from temporal_vendi.cli.terminal import show, show_warnings
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.core.storage import check_output
 from temporal_vendi.distances.files import save_distance
@@ -30,24 +30,23 @@ def write(arguments: Namespace, outcome: Comparison, sets: dict[str, Rollouts]) 
         document = outcome.to_dict()
         for entry, rollouts, both in zip(document["sets"], sets.values(), timings, strict=True):
             entry |= {"state": rollouts.state, "tvs_by_timing": both}
-        print(json.dumps(document if outcome.pairs else document["sets"][0], allow_nan=False))
+        show(json.dumps(document if outcome.pairs else document["sets"][0], allow_nan=False))
     elif not print_table(arguments, outcome):
         for (name, rollouts), result, both in zip(sets.items(), outcome.sets, timings, strict=True):
-            print(_describe(name, rollouts, result, both), end="\n\n" if outcome.pairs else "\n")
+            show(*_describe(name, rollouts, result, both), *[""] * bool(outcome.pairs))
         for pair in outcome.pairs:
-            print(summary.verdict(pair, len(outcome.pairs)))
-        for warning in outcome.warnings:
-            print(f"Warning: {warning}.")
+            show(summary.verdict(pair, len(outcome.pairs)))
+        show_warnings(outcome.warnings)
     save(arguments, outcome, outcome.sets[0], sets)
 
 
 def print_table(arguments: Namespace, outcome: Comparison | MethodComparison) -> bool:
     if arguments.table:
-        print(getattr(outcome, f"to_{arguments.table}")(arguments.rows), end="")
+        table = getattr(outcome, f"to_{arguments.table}")(arguments.rows)
+        show(*table.removesuffix("\n").split("\n"))
         named = zip(outcome.names, getattr(outcome, "sets", ()), strict=False)
         of_sets = [f"{name}: {text}" for name, result in named for text in result.warnings]
-        for warning in of_sets + outcome.warnings:
-            print(f"Warning: {warning}.", file=sys.stderr)
+        show_warnings(of_sets + outcome.warnings, stderr=True)
     return bool(arguments.table)
 
 
@@ -57,7 +56,7 @@ def save(
     if arguments.save_distance:
         save_distance(arguments.save_distance, one.distance, one.sigma)
     if arguments.report:
-        write_report(arguments.report, outcome, sets)
+        write_report(arguments.report, outcome, sets, reveal=arguments.reveal)
 
 
 def check(arguments: Namespace) -> None:
@@ -66,6 +65,8 @@ def check(arguments: Namespace) -> None:
         raise ValueError("choose --json or --table, not both")
     if arguments.rows and not arguments.table:
         raise ValueError("--rows needs --table")
+    if arguments.reveal and not arguments.report:
+        raise ValueError("--reveal needs --report")
     written = [Path(path).resolve() for path in (arguments.report, arguments.save_distance) if path]
     if len(set(written)) < len(written):
         raise ValueError("--report and --save-distance name the same file")
@@ -102,7 +103,7 @@ def _both_timings(result: Result) -> Timings:
     return both
 
 
-def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> str:
+def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> list[str]:
     approximate = f" +/- {result.error:.2g} (approximate)" if result.error else ""
     lines = [
         ("behaviours", summary.behaviours_text(result)),
@@ -124,5 +125,4 @@ def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> s
     lines += [("state", rollouts.state), ("advice", result.advice)]
     lines += [("warning", warning) for warning in result.warnings]
     count = f"{result.n:,}" + f" of {len(rollouts):,}" * (result.n < len(rollouts))
-    rows = (f"  {title:11}{summary.printable(text)}" for title, text in lines)
-    return "\n".join([f"{name}: {count} episodes", *rows])
+    return [f"{name}: {count} episodes", *(f"  {title:11}{text}" for title, text in lines)]

@@ -1,11 +1,11 @@
 """`tvs select`."""
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 
 from temporal_vendi.analysis.selection import mode_numbers, most_diverse
 from temporal_vendi.cli import inputs, options, outputs
+from temporal_vendi.cli.terminal import show, show_warnings
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.tables import for_json
 from temporal_vendi.metric.options import Options
@@ -40,20 +40,24 @@ def run(arguments: Namespace) -> None:
     result = Result(problem)
     picks = most_diverse(problem, result.modes, arguments.n, quality).tolist()
     modes = mode_numbers(result.modes, len(episodes))
+    picked = episodes.take(picks)
     if arguments.output:
-        episodes.take(picks).save(arguments.output)
+        picked.save(arguments.output)
     if arguments.json:
         document = {
             "episodes": picks,
+            "ids": picked.ids or None,
             "modes": modes[picks].tolist(),
             "warnings": result.warnings,
             "recipe": result.recipe,
             "novelty": result.novelty.tolist(),
         }
-        print(json.dumps(for_json(document)))
+        show(json.dumps(for_json(document)))
         return
-    print("episode\tmode\tnovelty")
-    for pick in picks:
-        print(f"{pick}\t{modes[pick]}\t{result.novelty[pick]:.3g}")
-    covered = f"The picks cover {len(set(modes[picks]))} of the {len(result.modes):,} modes."
-    print(covered, *(f"Warning: {text}." for text in result.warnings), sep="\n", file=sys.stderr)
+    show(("episode", "mode", "novelty"))
+    for pick, name in zip(picks, picked.ids or picks, strict=True):
+        show((name, modes[pick], f"{result.novelty[pick]:.3g}"))
+    show(
+        f"The picks cover {len(set(modes[picks]))} of the {len(result.modes):,} modes.", stderr=True
+    )
+    show_warnings(result.warnings, stderr=True)

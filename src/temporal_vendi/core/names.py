@@ -5,11 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 STATE_KEYS = ("observations", "observation", "obs", "states", "state")
+# Control codes, separators of lines, overrides of the writing direction, and undecodable bytes.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(name: str) -> str:
     """In lower case with underscores, so that "Goal X" and goal_x are one name."""
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
+
+
+def printable(text: str) -> str:
+    """With the characters that a terminal would obey spelled out, as Python spells them."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def listed(items: Sequence[object], most: int = 20) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from temporal_vendi.core.checks import check_choice, finite_or_none
 from temporal_vendi.core.extras import require
+from temporal_vendi.core.names import printable
 
 Row = dict[str, Any]
 
@@ -131,7 +132,7 @@ def for_json(value: Any) -> Any:
 def _cells(rows: list[Row], escaped: Callable[[str], str], infinity: str) -> list[list[str]]:
     def cell(value: Any) -> str:
         if isinstance(value, str):
-            return escaped(" ".join(value.split()))
+            return escaped(printable(" ".join(value.split())))
         if value is None or math.isnan(value):
             return ""
         if math.isinf(value):

@@ -40,7 +40,7 @@ def differences(episodes: Episodes, modes: Sequence[Mode], columns: Sequence[str
     for number, mode in enumerate(modes[1:MOST_EXPLAINED], 2):
         first, second = episodes.rows(modes[0].episodes), episodes.rows(mode.episodes)
         if isinstance(episodes, Symbols):
-            how = _of_plans(plan_of(episodes, modes[0]), plan_of(episodes, mode))
+            how = _of_plans(episodes, modes[0], mode)
         elif episodes.states.ndim == 1:
             how = _of_ids(episodes, first, second)
         elif (modes[0].is_gait or mode.is_gait) and not isinstance(episodes, Frames):
@@ -156,18 +156,23 @@ def separating_dimensions(episodes: Episodes, modes: Sequence[Mode]) -> np.ndarr
     return sizes
 
 
+def _calls(episodes: Symbols, mode: Mode) -> list[int]:
+    return episodes.cleaned[episodes.rows(mode.representative)].tolist()
+
+
 def plan_of(episodes: Symbols, mode: Mode) -> list[str]:
     """The calls of a mode's representative, without retries."""
-    calls = episodes.cleaned[episodes.rows(mode.representative)].tolist()
-    names = (episodes.names[call] for call in calls)
+    names = (episodes.names[call] for call in _calls(episodes, mode))
     return [
         name if len(name) <= _LONGEST_STRING else f"{name[:_LONGEST_STRING]}..." for name in names
     ]
 
 
-def _of_plans(a: list[str], b: list[str]) -> str:
-    parts = []
-    for edit, i, j, k, m in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
+def _of_plans(episodes: Symbols, first: Mode, second: Mode) -> str:
+    """Calls are compared whole, as two may differ only beyond the part that is shown."""
+    a, b, parts = plan_of(episodes, first), plan_of(episodes, second), []
+    edits = SequenceMatcher(None, _calls(episodes, first), _calls(episodes, second), autojunk=False)
+    for edit, i, j, k, m in edits.get_opcodes():
         old, new = listed(a[i:j], _MOST_LISTED), listed(b[k:m], _MOST_LISTED)
         if edit != "equal":
             what = {"insert": f"adds {new}", "delete": f"skips {old}"}.get(

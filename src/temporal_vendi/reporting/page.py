@@ -1,6 +1,7 @@
 """One self-contained HTML page for a result or a comparison. Its text is in templates/."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,22 +9,27 @@ from temporal_vendi import plots
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
 from temporal_vendi.core.episodes import Symbols
-from temporal_vendi.core.names import listed
+from temporal_vendi.core.names import listed, printable
 from temporal_vendi.core.storage import PathLike, open_output
 from temporal_vendi.io.load import as_trajectories
 from temporal_vendi.metric.result import Result
 from temporal_vendi.modes.explaining import plan_of
 from temporal_vendi.modes.grouping import Mode
-from temporal_vendi.plots.modes import given_episodes, most_diverse_part, ranked
+from temporal_vendi.plots.modes import given_episodes, most_diverse_part
 from temporal_vendi.reporting import text
 from temporal_vendi.reporting.pictures import of_sets, picture
+from temporal_vendi.reporting.redaction import Redaction
 from temporal_vendi.version import __version__
 
-_MOST_IN_GROUPS = 24  # modes
+Rewording = Callable[[str], str]
 
 
 def write_report(
-    path: PathLike, outcome: Result | Comparison | MethodComparison, episodes: Any = None
+    path: PathLike,
+    outcome: Result | Comparison | MethodComparison,
+    episodes: Any = None,
+    *,
+    reveal: bool = False,
 ) -> None:
     """Write one self-contained HTML page, with the scores, their modes and their warnings.
 
@@ -32,29 +38,41 @@ def write_report(
         outcome: What `score`, `compare` or `compare_methods` returned.
         episodes: What was scored: one set for a result, and for a comparison the sets, by name or
             in its order. Only a film strip of frames needs them.
+        reveal: Whether to keep the folders of absolute paths and the arguments of tool calls. By
+            default they are left out, so that the page can be shared.
     """
     import jinja2
 
     if isinstance(outcome, Result):
         outcome, episodes = Comparison(["episodes"], [outcome], []), [episodes]
+    if isinstance(outcome, MethodComparison):
+        results = [run for method in outcome.methods for run in method.runs]
+        names = outcome.names + [seed for method in outcome.methods for seed in method.seeds]
+    else:
+        results, names = outcome.sets, outcome.names
+    reword: Rewording = str if reveal else Redaction(names, results)
+
+    def finalize(value: Any) -> Any:
+        """Every value passes here on its way into the page. Markup is made of such values."""
+        return value if hasattr(value, "__html__") else printable(reword(str(value)))
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("temporal_vendi.reporting"),
         autoescape=True,
         trim_blocks=True,
         undefined=jinja2.StrictUndefined,
+        finalize=finalize,
     )
     if isinstance(outcome, MethodComparison):
-        results = [run for method in outcome.methods for run in method.runs]
-        name, values = "methods.html", _of_methods(outcome)
+        name, values = "methods.html", _of_methods(outcome, reword)
     else:
-        results = outcome.sets
-        name, values = "sets.html", _of_sets(outcome, _by_name(outcome.names, episodes))
+        name, values = "sets.html", _of_sets(outcome, _by_name(outcome.names, episodes), reword)
     page = templates.get_template(name).render(
         words=text, comparison=outcome, version=__version__, **values
     )
     sources = [source for result in results for source in result.scored.sources]
     with open_output(path, "report", sources) as file:
-        file.write(page.encode(errors="replace"))
+        file.write(page.encode())
 
 
 def _by_name(names: list[str], episodes: Any) -> list[Any]:
@@ -70,8 +88,11 @@ def _by_name(names: list[str], episodes: Any) -> list[Any]:
     return sets
 
 
-def _of_sets(outcome: Comparison, sets: list[Any]) -> dict[str, Any]:
-    results = dict(zip(outcome.names, outcome.sets, strict=True))
+def _of_sets(outcome: Comparison, sets: list[Any], reword: Rewording) -> dict[str, Any]:
+    results: dict[str, Result] = {}
+    for number, (name, result) in enumerate(zip(outcome.names, outcome.sets, strict=True), 1):
+        shown = reword(str(name))
+        results[f"{shown} ({number})" if shown in results else shown] = result
     sets = list(map(as_trajectories, sets))
     given = [
         None if s is None else given_episodes(r, s) for r, s in zip(outcome.sets, sets, strict=True)
@@ -86,7 +107,7 @@ def _of_sets(outcome: Comparison, sets: list[Any]) -> dict[str, Any]:
         "overview": overview,
         "profile": picture(partial(plots.profile, results), 8, 3.2),
         "sets": list(
-            map(_section, outcome.names, outcome.sets, sets, of_sets(outcome.sets, given))
+            map(_section, outcome.names, outcome.sets, sets, of_sets(outcome.sets, given, reword))
         ),
     }
 
@@ -101,7 +122,7 @@ class _Listed(NamedTuple):
 def _section(name: str, result: Result, episodes: Any, pictures: Any) -> dict[str, Any]:
     modes = [
         _Listed(rank, plots.mode_colour(rank), mode, _plan(result, mode))
-        for rank, mode in ranked(result)[: _MOST_IN_GROUPS if result.groups else text.MOST_MODES]
+        for rank, mode in text.listed_modes(result)
     ]
     shown = most_diverse_part(result)
     return {
@@ -119,7 +140,8 @@ def _plan(result: Result, mode: Mode) -> list[str]:
     return plan_of(episodes, mode) if isinstance(episodes, Symbols) else []
 
 
-def _of_methods(outcome: MethodComparison) -> dict[str, Any]:
+def _of_methods(outcome: MethodComparison, reword: Rewording) -> dict[str, Any]:
+    outcome = replace(outcome, methods=[replace(m, name=reword(m.name)) for m in outcome.methods])
     height = 1.2 + 0.5 * len(outcome.methods)
     overview = {"Each seed's score": picture(partial(plots.methods, outcome), 8, height)}
     if all(run.mean_return is not None for method in outcome.methods for run in method.runs):

@@ -14,6 +14,7 @@ from temporal_vendi.core import frames
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.metric.result import Result
 from temporal_vendi.plots import modes
+from temporal_vendi.plots.style import short
 
 _PANEL = 4.2, 3.6  # inches
 _WIDE = 12.4
@@ -33,9 +34,12 @@ def picture(draw: Drawing, width: float, height: float) -> Picture:
 
 
 def of_sets(
-    results: Sequence[Result], sets: Sequence[list[Any] | None]
+    results: Sequence[Result], sets: Sequence[list[Any] | None], reword: Callable[[str], str]
 ) -> list[dict[str, Picture]]:
-    """For each result its pictures, by caption. A set is None if its episodes are not at hand."""
+    """For each result its pictures, by caption. A set is None if its episodes are not at hand.
+
+    reword: gives the text to draw for a column's name.
+    """
     figures: list[dict[str, Any]] = [{} for _ in results]
 
     def add(
@@ -72,6 +76,10 @@ def of_sets(
             rows = min(len(modes.most_diverse_part(result).modes), len(plots.COLOURS))
             film = partial(plots.film, result, episodes)
             of_set["Frames of each mode"] = _drawn(film, _WIDE, 1.7 * rows, True)
+    columns = {short(name): short(reword(name)) for r in results for name in r.scored.names}
+    for ax in (ax for of_set in figures for figure in of_set.values() for ax in figure.axes):
+        for label in (ax.title, ax.xaxis.label, ax.yaxis.label):
+            label.set_text(columns.get(label.get_text(), label.get_text()))
     return [{caption: _encoded(figure) for caption, figure in of_set.items()} for of_set in figures]
 
 

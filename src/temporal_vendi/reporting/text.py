@@ -7,8 +7,10 @@ from temporal_vendi.analysis.seeds import Method, MethodPair
 from temporal_vendi.core.rollouts import RESET
 from temporal_vendi.metric.result import Result
 from temporal_vendi.modes.grouping import Mode
+from temporal_vendi.plots.modes import ranked
 
 MOST_MODES = 8
+_MOST_IN_GROUPS = 24  # modes
 DIFFERENCE = "Behaviours counts the groups that are clearly apart, and TVS weighs how far apart."
 
 
@@ -35,11 +37,6 @@ def behaviours_text(result: Result) -> str:
     return number(result.behaviours) + f"  (from {low} to {high})" * (low != high)
 
 
-def printable(text: str) -> str:
-    """A label or a tool's name may hold line breaks, or codes that a terminal would obey."""
-    return "".join(mark if mark.isprintable() else repr(mark)[1:-1] for mark in text)
-
-
 def quality_text(of: Result | Mode) -> str:
     parts = ("mean return {:.4g}", of.mean_return), ("{:.0%} successes", of.success_rate)
     return ", ".join(form.format(value) for form, value in parts if value is not None)
@@ -51,6 +48,11 @@ def groups_text(result: Result) -> str:
         f"scored within each of {len(result.groups):,} {kind}; pooled, the TVS is "
         f"{number(result.pooled.value)}, of which the {kind} explain {result.explained:.0%}"
     )
+
+
+def listed_modes(result: Result) -> list[tuple[int, Mode]]:
+    """Those that a report lists, each with its colour's number."""
+    return ranked(result)[: _MOST_IN_GROUPS if result.groups else MOST_MODES]
 
 
 def modes_text(result: Result) -> str:
