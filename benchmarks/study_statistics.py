@@ -33,7 +33,7 @@ def played(shares: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
 
 
 def rejections(name: str, a: Training, b: Training, seeds: int) -> dict[str, object]:
-    rng, across, pooled = np.random.default_rng(seeds), [], []
+    rng, across, pooled, labelled = np.random.default_rng(seeds), [], [], []
     for _ in range(TRIALS):
         runs = {
             k: [played(train(rng), rng) for _ in range(seeds)] for k, train in (("a", a), ("b", b))
@@ -41,7 +41,10 @@ def rejections(name: str, a: Training, b: Training, seeds: int) -> dict[str, obj
         across.append(tv.compare_methods(runs, APART, 1).pairs[0].p_value < 0.05)
         sets = [[episode for run in of_method for episode in run] for of_method in runs.values()]
         pooled.append(tv.compare(sets, APART, 1).pairs[0].p_value < 0.05)
-    return {"methods": name, "seeds": seeds, "across": np.mean(across), "pooled": np.mean(pooled)}
+        sets = [tv.Rollouts(s, labels={"seed": np.arange(seeds).repeat(EPISODES)}) for s in sets]
+        labelled.append(tv.compare(sets, APART, 1).pairs[0].p_value < 0.05)
+    rates = {"across": np.mean(across), "pooled": np.mean(pooled), "labelled": np.mean(labelled)}
+    return {"methods": name, "seeds": seeds, **rates}
 
 
 def interval_rows() -> list[dict[str, object]]:

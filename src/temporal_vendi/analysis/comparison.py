@@ -1,5 +1,6 @@
 """Several sets of episodes under one distance and one sigma."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
@@ -8,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from temporal_vendi.analysis.runs import by_run, why_untested
 from temporal_vendi.core.episodes import Trajectories
-from temporal_vendi.core.names import listed
+from temporal_vendi.core.names import listed, naming
 from temporal_vendi.core.tables import Row, Tables, for_json
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.metric.grouped import solve, within_resets
-from temporal_vendi.metric.intervals import Overlap, holm, p_value
+from temporal_vendi.metric.intervals import Overlap, RunsOverlap, holm, p_value
 from temporal_vendi.metric.options import Embedding, Options
 from temporal_vendi.metric.problem import on_one_scale
 from temporal_vendi.metric.result import SIGMA_FACTORS, Result
@@ -32,8 +34,10 @@ class Pair:
         a: The first set's name.
         b: The second set's name.
         difference: The first set's bias-corrected q = 2 estimate minus the second's.
-        p_value: Two-sided, with the episodes as independent draws.
-        p_adjusted: The same after Holm's correction over all pairs.
+        p_value: Two-sided, with each `unit` as one independent draw. It is NaN if `untested`.
+        p_adjusted: The same after Holm's correction over all pairs that were tested.
+        unit: "runs" if a set holds several training runs, and otherwise "episodes".
+        untested: Why there is no p-value, and what a test needs. It is None if there is one.
     """
 
     a: str
@@ -41,6 +45,8 @@ class Pair:
     difference: float
     p_value: float
     p_adjusted: float
+    unit: str = "episodes"
+    untested: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +65,17 @@ class Comparison(Tables):
 
     @cached_property
     def warnings(self) -> list[str]:
-        """The pairs whose ranking depends on sigma. Each set has warnings of its own too."""
-        if not self.pairs:
-            return []
+        """The pairs that have no test, or whose ranking depends on sigma. Sets have their own."""
+        untested = list(dict.fromkeys(pair.untested for pair in self.pairs if pair.untested))
+        if not (tested := [pair for pair in self.pairs if not pair.untested]):
+            return untested
         sigmas = self.sets[0].sigma * SIGMA_FACTORS
         overlaps = {
             name: [other.overlap for other in result.at_sigmas(sigmas, _PROFILE_SAMPLE)]
             for name, result in zip(self.names, self.sets, strict=True)
         }
-        found = (_reversal(pair, sigmas, overlaps[pair.a], overlaps[pair.b]) for pair in self.pairs)
-        return list(filter(None, found))
+        found = (_reversal(pair, sigmas, overlaps[pair.a], overlaps[pair.b]) for pair in tested)
+        return untested + list(filter(None, found))
 
     def to_dict(self) -> dict[str, Any]:
         """The `sets`, `pairs` and `warnings` as plain values for strict JSON."""
@@ -95,6 +102,7 @@ def compare(
     band: float | None = 0.2,
     q: float = 2,
     *,
+    runs: str | None = "auto",
     groups: Any = None,
     weights: Any = None,
     successes_only: bool = False,
@@ -110,12 +118,18 @@ def compare(
 ) -> Comparison:
     """Score several sets under one distance and one sigma, and test each pair of them.
 
+    A set that holds several training runs is scored within each, and the runs are the unit of its
+    interval and its tests. A test then needs three runs in each set.
+
     The arguments that are not listed are those of `score`.
 
     Args:
         sets: The sets of episodes, by name or in a list. Each needs four episodes or more.
         distance: As in `score`. A named one is fitted on all the sets.
         sigma: As in `score`. It is calibrated on all the sets.
+        runs: The label that names each episode's training run, or None if the episodes of a set
+            are independent draws. "auto" takes a label such as seed, run or trial. It tests no set
+            of several files without one, as those may be runs or only parts of one.
         groups: A label's name, or for each set what `score` takes, by name or in a list.
         weights: Likewise.
 
@@ -135,14 +149,30 @@ def compare(
     for name, scored in checked.items():
         if (count := len(scored.episodes)) < _FEWEST_EPISODES:
             raise ValueError(f"{name}: a test needs {_FEWEST_EPISODES} episodes, not {count}")
+        with naming(name):
+            checked[name] = by_run(scored, runs)
     problems = within_resets(on_one_scale(checked, options))
     results = dict(zip(named, map(solve, problems), strict=True))
 
-    names = list(combinations(results, 2))
-    p_values = [p_value(results[a].overlap, results[b].overlap) for a, b in names]
+    reasons = {
+        (a, b): why_untested({a: results[a], b: results[b]}, runs == "auto")
+        for a, b in combinations(results, 2)
+    }
+    tested = [names for names, reason in reasons.items() if reason is None]
+    p_values = [p_value(results[a].overlap, results[b].overlap) for a, b in tested]
+    tests = dict(zip(tested, zip(p_values, holm(p_values), strict=True), strict=True))
     pairs = [
-        Pair(a, b, results[a].estimate - results[b].estimate, p, adjusted)
-        for (a, b), p, adjusted in zip(names, p_values, holm(p_values), strict=True)
+        Pair(
+            a,
+            b,
+            results[a].estimate - results[b].estimate,
+            *tests.get((a, b), (math.nan, math.nan)),
+            "runs"
+            if any(isinstance(results[k].overlap, RunsOverlap) for k in (a, b))
+            else "episodes",
+            reason,
+        )
+        for (a, b), reason in reasons.items()
     ]
     return Comparison(list(results), list(results.values()), pairs)
 

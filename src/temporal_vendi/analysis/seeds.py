@@ -15,18 +15,23 @@ from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.core.tables import Row, Tables, for_json
 from temporal_vendi.distances.resolve import DistanceLike
 from temporal_vendi.metric.grouped import solve, within_resets
-from temporal_vendi.metric.intervals import holm, student_quantile
+from temporal_vendi.metric.intervals import (
+    FEWEST_RUNS,
+    holm,
+    run_variance,
+    runs_p_value,
+    student_quantile,
+)
 from temporal_vendi.metric.options import Embedding, Options
-from temporal_vendi.metric.problem import on_one_scale
+from temporal_vendi.metric.problem import Problem, on_one_scale
 from temporal_vendi.metric.recipe import json_recipe
 from temporal_vendi.metric.result import Result
 from temporal_vendi.metric.sets import episode_sets
 
 Runs = Sequence[Trajectories] | Mapping[Any, Trajectories]
 
-_FEWEST_SEEDS = 3  # the fewest at which docs/questions.md measures the test
-_RESOLUTION = 0.01  # of a score: seeds that agree more closely do so by chance
-_SMALL_SAMPLE = 0.1  # the share by which few episodes may lower a score without a warning
+_SMALL_SAMPLE = 0.1  # the share by which few episodes may lower one method's score
+_FEWEST_EQUAL = 4  # episodes to which every seed may be cut down
 _WIDEST_STATE = 4  # a 2-D array of whole numbers that is no wider is one episode
 
 
@@ -65,7 +70,7 @@ class Method:
     def interval(self) -> tuple[float, float]:
         """A 95% Student interval for the mean over all the seeds that could be trained."""
         count = len(self.runs)
-        reach = student_quantile(count - 1) * math.sqrt(_variance(self.scores) / count)
+        reach = student_quantile(count - 1) * math.sqrt(run_variance(self.scores) / count)
         return max(1.0, self.mean - reach), self.mean + reach
 
     def _row(self) -> Row:
@@ -105,10 +110,13 @@ class MethodComparison(Tables):
     Attributes:
         methods: Each method's scores, in the order given.
         pairs: A test for each pair of methods.
+        most_episodes: If the methods had so unequal numbers of episodes that it mattered, the size
+            of the sample that each seed, or each of its groups, was scored on. Otherwise None.
     """
 
     methods: list[Method]
     pairs: list[MethodPair]
+    most_episodes: int | None = None
 
     @property
     def names(self) -> list[str]:
@@ -118,13 +126,11 @@ class MethodComparison(Tables):
     @cached_property
     def warnings(self) -> list[str]:
         """What may make the comparison mislead, with the first warning of each method's runs."""
-        found, runs = [], [run for method in self.methods for run in method.runs]
-        sizes = [np.median([run.n for run in method.runs]) for method in self.methods]
-        highest = max(run.value for run in runs)
-        if (highest - 1) * (1 / min(sizes) - 1 / max(sizes)) > _SMALL_SAMPLE:
+        found = []
+        if self.most_episodes:
             found.append(
-                f"the methods have from {min(sizes):g} to {max(sizes):g} episodes a seed, and "
-                "fewer episodes score lower: score as many of each"
+                "the methods have unequal numbers of episodes, and fewer score lower, so each seed "
+                f"or group was scored on at most {self.most_episodes:,} of its own"
             )
         for method in self.methods:
             if warned := [
@@ -200,18 +206,18 @@ def compare_methods(
         return [value for values, runs in by_method for value in by_name(values, runs, what)]
 
     checked = episode_sets(sets, options, by_seed(groups, "groups"), by_seed(weights, "weights"))
-    results = map(solve, within_resets(on_one_scale(checked, options)))
-    scored = [
-        Method(str(name), list(runs), list(islice(results, len(runs))))
-        for name, runs in seeds.items()
-    ]
+    problems = iter(within_resets(on_one_scale(checked, options)))
+    results, most = _of_equal_size(
+        {name: list(islice(problems, len(seeds[name]))) for name in seeds}
+    )
+    scored = [Method(str(name), list(runs), results[name]) for name, runs in seeds.items()]
     both = list(combinations(scored, 2))
     p_values = [seed_test(a.scores, b.scores) for a, b in both]
     pairs = [
         MethodPair(a.name, b.name, a.mean - b.mean, _improvement(a.scores, b.scores), p, adjusted)
         for (a, b), p, adjusted in zip(both, p_values, holm(p_values), strict=True)
     ]
-    return MethodComparison(scored, pairs)
+    return MethodComparison(scored, pairs, most)
 
 
 def _seeds(name: str, runs: Runs) -> dict[Any, Trajectories]:
@@ -221,8 +227,8 @@ def _seeds(name: str, runs: Runs) -> dict[Any, Trajectories]:
             f"{name} is one set of episodes, and must be a list with a set for each training seed: "
             'a label divides them, as in episodes.split("seed")'
         )
-    if len(found) < _FEWEST_SEEDS:
-        raise ValueError(f"{name}: a test across seeds needs {_FEWEST_SEEDS}, not {len(found)}")
+    if len(found) < FEWEST_RUNS:
+        raise ValueError(f"{name}: a test across seeds needs {FEWEST_RUNS}, not {len(found)}")
     return found
 
 
@@ -232,16 +238,32 @@ def _is_one_episode(run: Any) -> bool:
     return run.dtype.kind == "f" or run.shape[1] <= _WIDEST_STATE
 
 
-def _variance(scores: np.ndarray) -> float:
-    return max(float(scores.var(ddof=1)), (_RESOLUTION * float(scores.mean())) ** 2)
+def _of_equal_size(
+    problems: dict[str, list[Problem]],
+) -> tuple[dict[str, list[Result]], int | None]:
+    """Each seed's result, and the most episodes that it, or each of its groups, was scored on.
+
+    Fewer episodes score lower, so where that would set the methods apart, all get as many.
+    """
+    results = {name: list(map(solve, seeds)) for name, seeds in problems.items()}
+    sizes = {
+        name: float(np.median([part.n for run in runs for part in run.groups.values() or [run]]))
+        for name, runs in results.items()
+    }
+    highest = max(run.value for runs in results.values() for run in runs)
+    if (highest - 1) * (1 / min(sizes.values()) - 1 / max(sizes.values())) <= _SMALL_SAMPLE:
+        return results, None
+    name, most = min(sizes, key=sizes.__getitem__), int(min(sizes.values()))
+    if most < _FEWEST_EQUAL:
+        raise ValueError(
+            f"{name} has only {most} episodes a seed or group, and would score lower for that "
+            f"alone: give it {_FEWEST_EQUAL} or more, or give every method as many"
+        )
+    return {name: [solve(p.sample(most)) for p in seeds] for name, seeds in problems.items()}, most
 
 
 def seed_test(a: np.ndarray, b: np.ndarray) -> float:
-    """Welch's test alone is too bold when a few seeds happen to find as many behaviours each."""
-    from scipy.stats import ttest_ind_from_stats
-
-    samples = [value for x in (a, b) for value in (x.mean(), _variance(x) ** 0.5, len(x))]
-    return max(float(ttest_ind_from_stats(*samples, equal_var=equal).pvalue) for equal in (0, 1))
+    return runs_p_value(*((float(x.mean()), run_variance(x), len(x)) for x in (a, b)))
 
 
 def _improvement(a: np.ndarray, b: np.ndarray) -> float:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.core.rollouts import RESET
+from temporal_vendi.core.rollouts import RESET, members
 from temporal_vendi.metric.behaviours import modes_of_groups
-from temporal_vendi.metric.intervals import stratified
+from temporal_vendi.metric.intervals import Overlap, across_runs, stratified
 from temporal_vendi.metric.methods import Outcome
 from temporal_vendi.metric.problem import Problem
 from temporal_vendi.metric.result import RESCORED, Result
@@ -43,7 +43,9 @@ class GroupedResult(Result):
         self._parts = {name: Result(part, self.sigma) for name, part in problem.parts.items()}
         self._shares, results = problem.shares, list(self._parts.values())
         numbers = np.sort(np.concatenate([result.scored.numbers for result in results]))
-        self._whole = problem.take(problem.episodes.rows(numbers), groups=None, grouped_by=None)
+        self._whole = problem.take(
+            problem.episodes.rows(numbers), groups=None, grouped_by=None, runs=None
+        )
 
         warnings = _of_first_group([result._outcome.warnings for result in results])
         if lone := len(problem.episodes) - len(numbers):
@@ -56,11 +58,21 @@ class GroupedResult(Result):
         roughest = max(results, key=lambda result: result.error)
         return roughest.method, Outcome(
             alpha_diversity([result.value for result in results], self._shares, self.q),
-            stratified([result.overlap for result in results], self._shares),
+            self._overlap(results),
             warnings,
             _of_first_group([result._outcome.details for result in results]),
             roughest.error,
         )
+
+    def _overlap(self, results: list[Result]) -> Overlap:
+        def within(rows: list[int]) -> Overlap:
+            shares = self._shares[rows]
+            return stratified([results[k].overlap for k in rows], shares / shares.sum())
+
+        if (name := self._problem.scored.runs) is None:
+            return stratified([result.overlap for result in results], self._shares)
+        runs = members(result.scored.values_of(name)[0] for result in results)
+        return across_runs(list(map(within, runs.values())))
 
     @property
     def scored(self) -> EpisodeSet:
@@ -112,7 +124,13 @@ class GroupedResult(Result):
         return float(self._shares @ [part._unaligned() for part in self._parts.values()])
 
     def _task_warnings(self) -> list[str]:
-        return []
+        if not _is_by_run_alone(self._problem.scored):
+            return []
+        return _of_first_group([part._task_warnings() for part in self._parts.values()])
+
+
+def _is_by_run_alone(scored: EpisodeSet) -> bool:
+    return scored.runs is not None and scored.grouped_by == scored.runs
 
 
 def _of_first_group(notes: list[list[str]]) -> list[str]:
@@ -132,6 +150,10 @@ def within_resets(problems: list[Problem]) -> list[Problem]:
             pooled, grouped = sample, _by_reset(sample)
         if grouped is pooled:
             return False
+        if pooled.scored.runs:  # this asks about these episodes, not about further runs
+            pooled, grouped = (
+                replace(p, scored=replace(p.scored, runs=None)) for p in (pooled, grouped)
+            )
         whole, within = (solve(p.with_options(q=2, method="auto")) for p in (pooled, grouped))
         return whole.estimate > within.interval[1]
 
@@ -142,9 +164,11 @@ def within_resets(problems: list[Problem]) -> list[Problem]:
 
 def _by_reset(problem: Problem) -> Problem:
     scored = problem.scored
-    if scored.groups is not None or RESET not in scored.labels:
+    if (scored.groups is not None and not _is_by_run_alone(scored)) or RESET not in scored.labels:
         return problem
-    resets = [scored.labels[RESET][k] for k in scored.numbers.tolist()]
+    resets = scored.values_of(RESET)
+    if scored.groups is not None:
+        resets = list(zip(scored.groups, resets, strict=True))
     if len(set(resets)) == len(resets):
         return problem
     return replace(problem, scored=replace(scored, groups=resets, grouped_by=RESET))

@@ -14,6 +14,8 @@ import numpy as np
 _UNSEEN = 3.0  # rule of three: what n draws all missed has a chance below 3 / n, at 95%
 _PRECISION = 0.1  # an interval within this share of the estimate needs no more rollouts
 _SHOWS_VARIANCE = 6  # episodes
+FEWEST_RUNS = 3  # of training: the fewest at which docs/questions.md measures the tests
+_RESOLUTION = 0.01  # of their mean: runs that agree more closely do so by chance
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,57 @@ class Overlap:
             f"More rollouts would help: the interval reaches {margin:.0%} from the estimate. "
             f"Try {2 ** math.ceil(math.log2(max(needed, self.n + 1))):,} for {_PRECISION:.0%}."
         )
+
+
+@dataclass(frozen=True)
+class RunsOverlap(Overlap):
+    """The mean theta within `runs` training runs, each of which is one observation."""
+
+    runs: int
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        if self.runs < FEWEST_RUNS:
+            return 1.0, math.inf
+        reach = student_quantile(self.runs - 1) * math.sqrt(self.variance)
+        high = max(self.mean + reach, 2 * _UNSEEN / (self.n * max(1, self.n / self.runs - 1)))
+        return _score(high), _score(self.mean - reach)
+
+    @property
+    def advice(self) -> str:
+        low, high = self.interval
+        if math.isinf(high):
+            return f"More training runs are needed: these {self.runs} set no upper bound."
+        margin = max(high / self.estimate - 1, 1 - low / self.estimate)
+        return (
+            f"The interval over these {self.runs} training runs reaches {margin:.0%} from the "
+            "estimate. More runs would narrow it."
+        )
+
+
+def across_runs(runs: Sequence[Overlap]) -> RunsOverlap:
+    """Each run's theta is unbiased however many episodes it has, so all weigh the same."""
+    means = np.array([run.mean for run in runs])
+    variance = run_variance(means) / len(runs) if len(runs) > 1 else math.inf
+    return RunsOverlap(sum(run.n for run in runs), float(means.mean()), variance, len(runs))
+
+
+def run_variance(values: np.ndarray) -> float:
+    """The variance between training runs."""
+    return max(float(values.var(ddof=1)), (_RESOLUTION * float(values.mean())) ** 2)
+
+
+def runs_p_value(*samples: tuple[float, float, int]) -> float:
+    """Two-sided, from two samples' mean, variance between runs, and number of runs.
+
+    Welch's test alone is too bold when a few runs happen to find as many behaviours each.
+    """
+    from scipy.stats import ttest_ind_from_stats
+
+    if not any(variance for _, variance, _ in samples):
+        return 1.0
+    values = [x for mean, variance, count in samples for x in (mean, variance**0.5, count)]
+    return max(float(ttest_ind_from_stats(*values, equal_var=equal).pvalue) for equal in (0, 1))
 
 
 def overlap(squares: np.ndarray, fourths: float, weights: np.ndarray) -> Overlap:
@@ -111,6 +164,8 @@ def p_value(a: Overlap, b: Overlap) -> float:
     """Two-sided, for equal theta in two independent sets. They need not take the same routes."""
     from scipy.special import stdtr
 
+    if isinstance(a, RunsOverlap) and isinstance(b, RunsOverlap):
+        return runs_p_value(*((s.mean, s.variance * s.runs, s.runs) for s in (a, b)))
     variance = sum(s.variance + _unseen_variance(s) for s in (a, b))
     if variance == 0:
         return 1.0

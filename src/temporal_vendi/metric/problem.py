@@ -102,7 +102,9 @@ class Problem:
                 "repeats"
             )
         return {
-            name: self.take(rows, groups=None) for name, rows in groups.items() if len(rows) > 1
+            name: self.take(rows, groups=None, runs=None)
+            for name, rows in groups.items()
+            if len(rows) > 1
         }
 
     @property

@@ -25,6 +25,7 @@ def recipe_of(problem: Problem, sigma: float, method: str) -> dict[str, Any]:
         "seed": int(options.seed),
         "method": method,
         "groups": problem.scored.grouped_by,
+        "runs": problem.scored.runs,
         "weights": problem.scored.weighted_by,
         "successes_only": bool(options.successes_only),
         "min_return": None if options.min_return is None else float(options.min_return),

@@ -129,7 +129,10 @@ class Result(Tables):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """A 95% interval for the policy's q = 2 score, if the episodes are independent draws."""
+        """A 95% interval for the policy's q = 2 score, if the episodes are independent draws.
+
+        In a comparison of sets that hold several training runs, it is over those runs.
+        """
         return self.overlap.interval
 
     @property
@@ -181,8 +184,7 @@ class Result(Tables):
         }
 
     def _labels(self) -> dict[str, list[Any]]:
-        numbers = self.scored.numbers.tolist()
-        return {name: [values[k] for k in numbers] for name, values in self.scored.labels.items()}
+        return {name: self.scored.values_of(name) for name in self.scored.labels}
 
     @cached_property
     def novelty(self) -> np.ndarray:

@@ -38,6 +38,7 @@ class EpisodeSet:
     columns: the names that the source gives the dimensions. names: what to call them in any case.
     grouped_by, weighted_by: what `groups` and `weights` came from, for the recipe.
     sources: where the episodes were read from.
+    runs: the label that names their training run, if those are the unit. No group then spans two.
     """
 
     episodes: Episodes
@@ -53,6 +54,7 @@ class EpisodeSet:
     grouped_by: str | None
     weighted_by: str | None
     sources: list[Path]
+    runs: str | None = None
 
     @property
     def numbers(self) -> np.ndarray:
@@ -66,6 +68,10 @@ class EpisodeSet:
         return {
             k: None if v is None else finite_or_none(v[numbers].mean()) for k, v in facts.items()
         }
+
+    def values_of(self, name: str) -> list[Any]:
+        """A label's values for the n."""
+        return [self.labels[name][k] for k in self.numbers.tolist()]
 
     def take(self, rows: Sequence[int] | np.ndarray) -> EpisodeSet:
         episodes = replace(self.episodes, numbers=self.numbers).take(rows)

@@ -43,11 +43,12 @@ def quality_text(of: Result | Mode) -> str:
 
 
 def groups_text(result: Result) -> str:
-    kind = "resets" if result.recipe["groups"] == RESET else "groups"
+    groups, runs = result.recipe["groups"], result.recipe["runs"]
+    kind = "resets" if groups == RESET else "runs" if runs and groups == runs else "groups"
     return (
         f"scored within each of {len(result.groups):,} {kind}; pooled, the TVS is "
         f"{number(result.pooled.value)}, of which the {kind} explain {result.explained:.0%}"
-    )
+    ) + f"; each {runs} is taken as a training run, and is one observation" * bool(runs)
 
 
 def listed_modes(result: Result) -> list[tuple[int, Mode]]:
@@ -66,7 +67,11 @@ def modes_text(result: Result) -> str:
 
 
 def verdict(pair: Pair | MethodPair, pair_count: int) -> str:
+    if math.isnan(pair.p_value):
+        return f"{pair.a} and {pair.b}: not tested (gap {number(abs(pair.difference))})."
     test = f"p={pair.p_value:.2g}"
+    if isinstance(pair, Pair) and pair.unit == "runs":
+        test += " across training runs"
     if pair_count > 1:
         test += f", {pair.p_adjusted:.2g} after Holm's correction"
     if pair.p_adjusted >= LEVEL:
