@@ -35,6 +35,15 @@ def test_a_pooled_score_says_that_the_goal_drives_it():
     assert not any("drives" in text for text in tv.score(mixed).warnings)
 
 
+@pytest.mark.parametrize(
+    ("name", "is_task"),
+    [("Task ID", True), ("goal_x", True), ("reached_goal", False), ("noise_level", False)],
+)
+def test_a_task_is_known_only_by_its_whole_name(name, is_task):
+    episodes = tv.Rollouts(routes(2, 16), labels={name: np.arange(16) % 2})
+    assert any("drives" in text for text in tv.score(episodes).warnings) == is_task
+
+
 def test_a_group_scores_as_it_does_alone():
     episodes, labels = routes(4, 24), [k // 8 for k in range(24)]
     result = tv.score(episodes, "euclidean", 3, groups=labels)

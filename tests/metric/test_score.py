@@ -92,6 +92,11 @@ def test_a_bad_similarity_matrix_is_refused(matrix, cause):
         tv.vendi(matrix)
 
 
+def test_a_table_of_similarities_is_refused():
+    with pytest.raises(ValueError, match="as similarities do"):
+        tv.score([[0, 1], [1, 2]], np.exp(-TABLE), 2.0)
+
+
 def test_warnings_appear_only_when_due():
     assert tv.score([[0, 1, 2], [0, 1, 3]], TABLE, 2.0).warnings == []
     (lost,) = tv.score([[0] * 5, [0] * 5, [0] * 9], TABLE, 2.0).warnings

@@ -23,8 +23,8 @@ class TableDistance(Distance):
         if not self.table.diagonal().any():
             return []
         return [
-            f"the distance table's diagonal is not zero (up to {self.table.diagonal().max():.3g}): "
-            "check that it holds distances, not similarities"
+            f"the distance table's diagonal is not zero (up to {self.table.diagonal().max():.3g}), "
+            "so staying in a state has a cost"
         ]
 
 
@@ -43,4 +43,9 @@ def _checked_table(values: ArrayLike) -> np.ndarray:
         raise ValueError(f"the distance table holds {cause} at [{i}, {j}]")
     if np.isinf(table.diagonal()).any():
         raise ValueError("the distance table puts a state at an infinite distance from itself")
+    if (table.diagonal() >= table.max(axis=1)).all() and table.min() < table.max():
+        raise ValueError(
+            "the distance table puts every state farthest from itself, as similarities do: pass "
+            "distances"
+        )
     return table

@@ -7,12 +7,27 @@ from typing import Any
 import numpy as np
 
 from temporal_vendi.core.names import plain
-from temporal_vendi.core.rollouts import members
+from temporal_vendi.core.rollouts import RESET, members
 from temporal_vendi.distances.euclidean import squared_gaps
 
-_TASK = re.compile(
-    r"(.*_)?(goals?|targets?|task|layout|level|maze|map|start|reset|instruction|mission)(_.*)?"
-)
+# Whole names. A place is a point, to which another can be near.
+_PLACES = {
+    "goal",
+    "desired_goal",
+    "target",
+    "goal_pos",
+    "goal_position",
+    "target_pos",
+    "target_position",
+}
+_TASKS = {
+    *(
+        f"{name}{end}"
+        for name in ("task", "layout", "level", "maze", "map", "start", "goal", "target")
+        for end in ("", "_id", "_index", "_name")
+    ),
+    *("instruction", "language_instruction", "mission", RESET, f"{RESET}_of_file"),
+}
 _MOST = 1024  # episodes, as every pair of them is compared
 _FEWEST = 6
 _EXPLAINED = 0.5  # of the squared gap between two episodes
@@ -41,11 +56,10 @@ def driver_warnings(
 
     tasks: dict[str, list[np.ndarray]] = {}
     for name, values in labels.items():
-        if _TASK.fullmatch(plain(name)):  # goal_x and goal_y are one goal
-            label_gaps = _label_gaps(
-                [values[k] for k in picks], "goal" in plain(name) or "target" in plain(name)
-            )
-            tasks.setdefault(re.sub(r"[_.]([xyz]|\d+)$", "", name), []).append(label_gaps)
+        whole = re.sub(r"[_.]([xyz]|\d+)$", "", name)  # goal_x and goal_y are one goal
+        if plain(whole) in _TASKS | _PLACES:
+            label_gaps = _label_gaps([values[k] for k in picks], plain(whole) in _PLACES)
+            tasks.setdefault(whole, []).append(label_gaps)
     for name, parts in tasks.items():
         if explained(np.sum(parts, axis=0)) >= _EXPLAINED:
             return [
