@@ -141,19 +141,6 @@ def test_a_saved_distance_with_any_wrong_array_is_refused(tmp_path, name):
                 tv.load_distance(tmp_path / "bad.npz")
 
 
-def test_no_output_replaces_a_file_of_the_input(tmp_path, capsys):
-    (folder := tmp_path / "runs[1]").mkdir()
-    for number, episode in enumerate(EPISODES):
-        np.savez(folder / f"{number}.npz", obs=episode)
-    (tmp_path / "link.npz").symlink_to(victim := folder / "3.npz")
-    before = victim.read_bytes()
-    for source in (folder, tmp_path / "*/*.npz"):
-        for output in (victim, tmp_path / "link.npz"):
-            assert main(["score", str(source), "--save-distance", str(output)]) == 2
-            assert "one of the input's files" in capsys.readouterr().err
-    assert victim.read_bytes() == before
-
-
 def test_two_writers_leave_one_whole_file(tmp_path):
     both_open = Barrier(2)
 

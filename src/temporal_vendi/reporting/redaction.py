@@ -16,6 +16,7 @@ _FOLDER = r"""(?:(?!\.[a-z]\w*[,:;'")]* )[^/\\\n])*(?<![\s'"(])[/\\]"""
 _ROOT = r"(?<![\w./\\*?)\]+-])(?:file:/+|~?/+|[A-Za-z]:[/\\]|\\\\)(?!\s)"
 _FOLDERS = re.compile(rf"{_ROOT}(?:{_FOLDER})*(?=[^\s/\\])")
 _TOOL = re.compile(r"[^\W\d][\w.-]*(?=$|[\s(\[{:])")
+_ONE_WORD = re.compile(r"[<(\[]?-?\w+[>)\]]?")  # such as <eos>
 _CALL = re.compile(r"""(?<=\w)\([^()]*['"={].*""", re.DOTALL)
 _MOST_FOLDERS = 2  # that are kept to tell files apart, as in ppo/seed_0/a.npz
 _ACTION = "action="  # the start of a column that `include` made for one value of an action
@@ -36,7 +37,7 @@ class Redaction:
         self._short |= {
             column: _ACTION + tool_name(column.removeprefix(_ACTION))
             for column in columns
-            if re.match(rf"{_ACTION}(?!-?\d+$)", column)
+            if column.startswith(_ACTION)
         }
         # Inside a tuple, as the name of a group may be, a text is spelled as `repr` has it.
         self._short |= {repr(old)[1:-1]: new for old, new in self._short.items()}
@@ -53,7 +54,7 @@ def tool_name(call: str) -> str:
     """The first word of a step, with a mark for all that follows it."""
     name = found[0] if (found := _TOOL.match(call)) else ""
     rest = call[len(name) :]
-    if rest in ("", "()") or call == "(none)":
+    if rest in ("", "()") or _ONE_WORD.fullmatch(call):
         return call
     return name + ("(…)" if name and rest[0] == "(" else " …" if name else "…")
 
