@@ -53,6 +53,12 @@ def test_all_output_is_escaped_in_any_encoding(arguments, encoding, monkeypatch)
     assert re.sub("[\t\n]", "", printed).isprintable()
 
 
+def test_a_report_takes_a_name_that_the_locale_cannot_decode(tmp_path):
+    comparison = tv.compare({"\udcc3\udca9": routes(1, 4), ODD: routes(2, 4)})
+    tv.write_report("r.html", comparison)
+    assert (tmp_path / "r.html").read_text("utf-8").replace("\n", "").isprintable()
+
+
 def test_select_names_its_picks_as_the_source_does(tvs):
     picks = tvs("select", f"{ODD}0.npz", "-n", 2, "--json", "-o", "picks.npz")
     assert picks["ids"] == [f"{ODD}\t{n}" for n in picks["episodes"]] == tv.load("picks.npz").ids

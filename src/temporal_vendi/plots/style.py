@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from temporal_vendi.core.names import printable
+
 # Okabe-Ito, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442"]
 OTHER = "#BBBBBB"
@@ -26,7 +28,7 @@ def figure_of(figure: Any, layout: str | None = "constrained") -> Any:
 
 
 def short(name: object) -> str:
-    return " ".join(str(name).split())[-_LONGEST_NAME:]
+    return printable(" ".join(str(name).split()))[-_LONGEST_NAME:]
 
 
 def named_legend(ax: Any, handles: Iterable[Any], names: Iterable[object]) -> None:
