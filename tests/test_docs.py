@@ -52,10 +52,10 @@ def test_the_counting_table_is_the_benchmark_s():
 def test_the_seed_test_s_rates_are_the_benchmark_s():
     page = (ROOT / "docs/questions.md").read_text()
     for seeds, rows in pd.read_csv(ROOT / "benchmarks/results/seed_test.csv").groupby("seeds"):
-        equal, power = rows[rows.methods.str.startswith("equal")], rows.across.max()
+        equal = rows[rows.methods.str.startswith("equal")]
+        wrong = f"{equal.across.max():.1%} | {equal.labelled.max():.1%} | {equal.pooled.max():.0%}"
         assert (
-            f"| {seeds} | {equal.across.max():.1%} | {equal.pooled.max():.0%} | {power:.0%} |"
-            in page
+            f"| {seeds} | {wrong} | {rows.across.max():.0%} | {rows.labelled.max():.0%} |" in page
         )
 
 
