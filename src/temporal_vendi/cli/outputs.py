@@ -1,18 +1,18 @@
 """What the command prints and saves."""
 
-import glob
 import json
-import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from temporal_vendi.analysis.comparison import Comparison
 from temporal_vendi.analysis.seeds import MethodComparison
+from temporal_vendi.cli.terminal import show, show_warnings
 from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.core.storage import check_output
 from temporal_vendi.distances.files import save_distance
+from temporal_vendi.distances.resolve import NAMED_DISTANCES
 from temporal_vendi.io.paths import expanded
 from temporal_vendi.metric.result import Result
 from temporal_vendi.reporting import text as summary
@@ -30,24 +30,23 @@ def write(arguments: Namespace, outcome: Comparison, sets: dict[str, Rollouts]) 
         document = outcome.to_dict()
         for entry, rollouts, both in zip(document["sets"], sets.values(), timings, strict=True):
             entry |= {"state": rollouts.state, "tvs_by_timing": both}
-        print(json.dumps(document if outcome.pairs else document["sets"][0], allow_nan=False))
+        show(json.dumps(document if outcome.pairs else document["sets"][0], allow_nan=False))
     elif not print_table(arguments, outcome):
         for (name, rollouts), result, both in zip(sets.items(), outcome.sets, timings, strict=True):
-            print(_describe(name, rollouts, result, both), end="\n\n" if outcome.pairs else "\n")
+            show(*_describe(name, rollouts, result, both), *[""] * bool(outcome.pairs))
         for pair in outcome.pairs:
-            print(summary.verdict(pair, len(outcome.pairs)))
-        for warning in outcome.warnings:
-            print(f"Warning: {warning}.")
+            show(summary.verdict(pair, len(outcome.pairs)))
+        show_warnings(outcome.warnings)
     save(arguments, outcome, outcome.sets[0], sets)
 
 
 def print_table(arguments: Namespace, outcome: Comparison | MethodComparison) -> bool:
     if arguments.table:
-        print(getattr(outcome, f"to_{arguments.table}")(arguments.rows), end="")
+        table = getattr(outcome, f"to_{arguments.table}")(arguments.rows)
+        show(*table.removesuffix("\n").split("\n"))
         named = zip(outcome.names, getattr(outcome, "sets", ()), strict=False)
         of_sets = [f"{name}: {text}" for name, result in named for text in result.warnings]
-        for warning in of_sets + outcome.warnings:
-            print(f"Warning: {warning}.", file=sys.stderr)
+        show_warnings(of_sets + outcome.warnings, stderr=True)
     return bool(arguments.table)
 
 
@@ -57,7 +56,7 @@ def save(
     if arguments.save_distance:
         save_distance(arguments.save_distance, one.distance, one.sigma)
     if arguments.report:
-        write_report(arguments.report, outcome, sets)
+        write_report(arguments.report, outcome, sets, reveal=arguments.reveal)
 
 
 def check(arguments: Namespace) -> None:
@@ -66,7 +65,17 @@ def check(arguments: Namespace) -> None:
         raise ValueError("choose --json or --table, not both")
     if arguments.rows and not arguments.table:
         raise ValueError("--rows needs --table")
-    check_files([arguments.report, arguments.save_distance], [*arguments.paths, arguments.distance])
+    if arguments.reveal and not arguments.report:
+        raise ValueError("--reveal needs --report")
+    written = [Path(path).resolve() for path in (arguments.report, arguments.save_distance) if path]
+    if len(set(written)) < len(written):
+        raise ValueError("--report and --save-distance name the same file")
+    check_files([arguments.report], input_paths(arguments), "report")
+    check_files([arguments.save_distance], input_paths(arguments), "distance")
+
+
+def input_paths(arguments: Namespace) -> list[str]:
+    return arguments.paths + [arguments.distance] * (arguments.distance not in NAMED_DISTANCES)
 
 
 def check_episodes_file(path: str) -> None:
@@ -74,26 +83,14 @@ def check_episodes_file(path: str) -> None:
         raise ValueError(f"episodes are saved as npz, so {path} must end in .npz")
 
 
-def check_files(written: list[str | None], read: list[str]) -> None:
-    read = list(filter(None, read))
-    taken = {Path(path).resolve() for path in read}
-    for output in map(Path, filter(None, written)):
-        if output.resolve() in taken:
-            raise ValueError(f"{output} is also an input or another output; choose another name")
-        if output.is_file() and any(map(output.samefile, _input_files(read))):
-            raise ValueError(f"{output} is one of the input's files; choose another name")
-        if output.is_dir() or not output.parent.is_dir():
-            raise ValueError(f"cannot write {output}: name a file in a folder that exists")
-        taken.add(output.resolve())
-
-
-def _input_files(paths: list[str]) -> Iterator[Path]:
-    for name in paths:
+def check_files(written: list[str | None], read: list[str], kind: str = "rollouts") -> None:
+    """The writer's own check, before the work that it would otherwise waste."""
+    inputs = list(map(Path, filter(None, read)))
+    for path in list(inputs):
         with suppress(ValueError):  # reading it will say that it is missing
-            for path in expanded(Path(name)):
-                pattern = f"{glob.escape(str(path))}/**"
-                inside = glob.iglob(pattern, recursive=True, include_hidden=True)
-                yield from filter(Path.is_file, [path, *map(Path, inside)])
+            inputs += expanded(path)  # a Minari id stands for a folder
+    for output in filter(None, written):
+        check_output(output, kind, inputs)
 
 
 def _both_timings(result: Result) -> Timings:
@@ -106,7 +103,7 @@ def _both_timings(result: Result) -> Timings:
     return both
 
 
-def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> str:
+def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> list[str]:
     approximate = f" +/- {result.error:.2g} (approximate)" if result.error else ""
     lines = [
         ("behaviours", summary.behaviours_text(result)),
@@ -128,5 +125,4 @@ def _describe(name: str, rollouts: Rollouts, result: Result, both: Timings) -> s
     lines += [("state", rollouts.state), ("advice", result.advice)]
     lines += [("warning", warning) for warning in result.warnings]
     count = f"{result.n:,}" + f" of {len(rollouts):,}" * (result.n < len(rollouts))
-    rows = (f"  {title:11}{summary.printable(text)}" for title, text in lines)
-    return "\n".join([f"{name}: {count} episodes", *rows])
+    return [f"{name}: {count} episodes", *(f"  {title:11}{text}" for title, text in lines)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,8 @@ class EpisodeSet:
     episodes, weights, groups: those of the n. returns, success, labels: those of all N.
     columns: the names that the source gives the dimensions. names: what to call them in any case.
     grouped_by, weighted_by: what `groups` and `weights` came from, for the recipe.
+    sources: where the episodes were read from.
+    runs: the label that names their training run, if those are the unit. No group then spans two.
     """
 
     episodes: Episodes
@@ -50,6 +53,8 @@ class EpisodeSet:
     warnings: list[str]
     grouped_by: str | None
     weighted_by: str | None
+    sources: list[Path]
+    runs: str | None = None
 
     @property
     def numbers(self) -> np.ndarray:
@@ -63,6 +68,10 @@ class EpisodeSet:
         return {
             k: None if v is None else finite_or_none(v[numbers].mean()) for k, v in facts.items()
         }
+
+    def values_of(self, name: str) -> list[Any]:
+        """A label's values for the n."""
+        return [self.labels[name][k] for k in self.numbers.tolist()]
 
     def take(self, rows: Sequence[int] | np.ndarray) -> EpisodeSet:
         episodes = replace(self.episodes, numbers=self.numbers).take(rows)
@@ -140,12 +149,13 @@ def _checked(
         given=len(episodes),
         returns=None if returns is None else np.array(returns, float),
         success=None if success is None else np.array(success, float),
-        labels={name: label(given, name) for name in recorded.labels if known(given, name)},
+        labels={n: label(given, n) for n in recorded.labels if known(given, n, is_label=True)},
         columns=list(recorded.columns),
         names=list(recorded.columns) or [f"dimension {k}" for k in recorded.dims],
         warnings=list(recorded.warnings),
         grouped_by=_source(groups),
         weighted_by=_source(weights),
+        sources=recorded.sources,
     )
     return checked if checked.weights.all() else checked.take(np.flatnonzero(checked.weights))
 

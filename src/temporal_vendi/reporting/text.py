@@ -7,8 +7,10 @@ from temporal_vendi.analysis.seeds import Method, MethodPair
 from temporal_vendi.core.rollouts import RESET
 from temporal_vendi.metric.result import Result
 from temporal_vendi.modes.grouping import Mode
+from temporal_vendi.plots.modes import ranked
 
 MOST_MODES = 8
+_MOST_IN_GROUPS = 24  # modes
 DIFFERENCE = "Behaviours counts the groups that are clearly apart, and TVS weighs how far apart."
 
 
@@ -35,22 +37,23 @@ def behaviours_text(result: Result) -> str:
     return number(result.behaviours) + f"  (from {low} to {high})" * (low != high)
 
 
-def printable(text: str) -> str:
-    """A label or a tool's name may hold line breaks, or codes that a terminal would obey."""
-    return "".join(mark if mark.isprintable() else repr(mark)[1:-1] for mark in text)
-
-
 def quality_text(of: Result | Mode) -> str:
     parts = ("mean return {:.4g}", of.mean_return), ("{:.0%} successes", of.success_rate)
     return ", ".join(form.format(value) for form, value in parts if value is not None)
 
 
 def groups_text(result: Result) -> str:
-    kind = "resets" if result.recipe["groups"] == RESET else "groups"
+    groups, runs = result.recipe["groups"], result.recipe["runs"]
+    kind = "resets" if groups == RESET else "runs" if runs and groups == runs else "groups"
     return (
         f"scored within each of {len(result.groups):,} {kind}; pooled, the TVS is "
         f"{number(result.pooled.value)}, of which the {kind} explain {result.explained:.0%}"
-    )
+    ) + f"; each {runs} is taken as a training run, and is one observation" * bool(runs)
+
+
+def listed_modes(result: Result) -> list[tuple[int, Mode]]:
+    """Those that a report lists, each with its colour's number."""
+    return ranked(result)[: _MOST_IN_GROUPS if result.groups else MOST_MODES]
 
 
 def modes_text(result: Result) -> str:
@@ -64,7 +67,11 @@ def modes_text(result: Result) -> str:
 
 
 def verdict(pair: Pair | MethodPair, pair_count: int) -> str:
+    if math.isnan(pair.p_value):
+        return f"{pair.a} and {pair.b}: not tested (gap {number(abs(pair.difference))})."
     test = f"p={pair.p_value:.2g}"
+    if isinstance(pair, Pair) and pair.unit == "runs":
+        test += " across training runs"
     if pair_count > 1:
         test += f", {pair.p_adjusted:.2g} after Holm's correction"
     if pair.p_adjusted >= LEVEL:
