@@ -1,13 +1,14 @@
 """Log the Temporal Vendi Score while stable-baselines3 trains."""
 
+import math
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 from warnings import warn
 
 import numpy as np
 
 from temporal_vendi.collecting.collect import check_counts, collect
+from temporal_vendi.collecting.normalising import GYMNASIUM, SB3
 from temporal_vendi.collecting.taps import copies, hidden_wrappers, layers, scalers
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.episodes import as_episodes
@@ -31,9 +32,10 @@ _FILTERS = "groups", "weights", "successes_only", "min_return"
 class TVSCallback(BaseCallback):
     """Roll the model out now and then, and log eval/tvs and eval/tvs_mean_reward.
 
-    It also logs eval/tvs_behaviours, and eval/tvs_estimate with its 95% interval as eval/tvs_low
-    and eval/tvs_high. It scores a few episodes when training starts, to check the set-up, and
-    never changes the training.
+    It also logs eval/tvs_behaviours, the policy's bias-corrected score as eval/tvs_estimate, and
+    eval/tvs_low and eval/tvs_high. Those are the estimate's 95% interval, widened to hold eval/tvs.
+    A value that the episodes do not bound is left blank. It scores a few episodes when training
+    starts, to check the set-up, and never changes the training.
 
     Args:
         env: The environment to roll out on, apart from the one that trains and wrapped like it.
@@ -98,16 +100,17 @@ class TVSCallback(BaseCallback):
         return True
 
     def _check(self) -> None:
-        if "NormalizeObservation" in hidden_wrappers(self.training_env):
+        if GYMNASIUM in hidden_wrappers(self.training_env):
             raise ValueError(
                 "the statistics of NormalizeObservation cannot be read from another process: "
                 "train with VecNormalize, or in a DummyVecEnv"
             )
-        if bool(_gymnasium_scalers(self.training_env)) != bool(_gymnasium_scalers(self.env)):
-            raise ValueError(
-                "NormalizeObservation must wrap both the environment that trains and that of "
-                "TVSCallback, or neither"
-            )
+        for kind in (SB3, GYMNASIUM):
+            if scalers(self.env, kind) and not scalers(self.training_env, kind):
+                raise ValueError(
+                    f"{kind} normalises the observations of TVSCallback's environment, but not "
+                    "those of the one that trains: wrap both alike"
+                )
         rollouts = self._collect(max(2, self._collecting["repeats"] or 1))
         # An agent that has yet to learn may have no episode that passes a filter.
         options = {k: v for k, v in self._options.items() if k not in _FILTERS}
@@ -119,13 +122,6 @@ class TVSCallback(BaseCallback):
         )
 
     def _collect(self, episodes: int) -> Rollouts:
-        trained = self.model.get_vec_normalize_env()
-        for scaler in scalers(self.env):
-            source = (
-                trained if hasattr(scaler, "venv") else _gymnasium_scalers(self.training_env)[0]
-            )
-            if hasattr(source, "obs_rms"):
-                scaler.obs_rms = deepcopy(source.obs_rms)  # type: ignore[union-attr]
         return collect(self.env, self.model, episodes, seed=self._seed, **self._collecting)
 
     def _distance_for(self, rollouts: Rollouts) -> DistanceLike:
@@ -146,17 +142,24 @@ class TVSCallback(BaseCallback):
             if not is_refitted:  # or its sigma is calibrated anew too
                 self.sigma = result.sigma
             self.history.append((self.num_timesteps, result))
-            self.logger.record("eval/tvs", result.value)
-            self.logger.record("eval/tvs_behaviours", result.behaviours)
-            self.logger.record("eval/tvs_estimate", result.estimate)
-            self.logger.record("eval/tvs_low", result.interval[0])
-            self.logger.record("eval/tvs_high", result.interval[1])
+            self._record(result)
         self.logger.record("time/total_timesteps", self.num_timesteps, exclude="tensorboard")
         self.logger.dump(self.num_timesteps)
 
-
-def _gymnasium_scalers(env: Any) -> list[Any]:
-    return [layer for layer in scalers(env) if not hasattr(layer, "venv")]
+    def _record(self, result: Result) -> None:
+        low, high = result.interval  # of the policy, whose score a sample's falls short of
+        values = {
+            "tvs": result.value,
+            "tvs_behaviours": result.behaviours,
+            "tvs_estimate": result.estimate,
+            "tvs_low": min(low, result.value),
+            "tvs_high": max(high, result.value),
+        }
+        for name, value in values.items():
+            if math.isfinite(value):
+                self.logger.record(f"eval/{name}", value)
+            else:  # a table keeps its column, and a plot its axis
+                self.logger.record(f"eval/{name}", None, exclude=("stdout", "log", "tensorboard"))
 
 
 def _cores(env: Any) -> set[int]:

@@ -1,3 +1,5 @@
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -38,7 +40,8 @@ def test_a_normalised_model_needs_its_statistics(tvs):
     model = PPO("MlpPolicy", VecFrameStack(scaled, 2), n_steps=64, n_epochs=1, seed=0).learn(64)
     model.save("model.zip")
     scaled.save("vecnormalize.pkl")
-    assert "--vec-normalize vecnormalize.pkl" in tvs("collect", "model.zip", *CARTPOLE, status=2)
+    bare = "collect", "model.zip", *CARTPOLE, "--frame-stack", 2
+    assert "--vec-normalize vecnormalize.pkl" in tvs(*bare, status=2)
     given = "collect", "model.zip", *CARTPOLE, "--vec-normalize", "vecnormalize.pkl"
     assert "--frame-stack" in tvs(*given, status=2)
     tvs(*given, "--frame-stack", 2)
@@ -46,6 +49,29 @@ def test_a_normalised_model_needs_its_statistics(tvs):
         tv.load("out.npz"), tv.collect(model.get_env(), model, 2), strict=True
     ):
         np.testing.assert_array_equal(read, expected)
+
+
+def test_a_model_whose_rewards_alone_were_normalised_needs_no_statistics(tvs):
+    scaled = VecNormalize(DummyVecEnv([lambda: gymnasium.make("CartPole-v1")]), norm_obs=False)
+    model = PPO("MlpPolicy", scaled, n_steps=64, n_epochs=1, seed=0).learn(64)
+    model.save("model.zip")
+    assert "--vec-normalize none" in tvs("collect", "model.zip", *CARTPOLE, status=2)
+    tvs("collect", "model.zip", *CARTPOLE, "--vec-normalize", "none")
+    assert tv.load("out.npz").returns == tv.collect(scaled, model, 2).returns
+
+
+def test_an_off_policy_model_is_refused_beside_statistics(tvs):
+    scaled = VecNormalize(DummyVecEnv([lambda: gymnasium.make("CartPole-v1")]))
+    stable_baselines3.DQN("MlpPolicy", scaled, buffer_size=10, seed=0).learn(8).save("model.zip")
+    scaled.save("vecnormalize.pkl")
+    assert "trained under VecNormalize" in tvs("collect", "model.zip", *CARTPOLE, status=2)
+
+
+def test_a_missing_sb3_contrib_is_named(tvs, monkeypatch):
+    sb3_contrib.TRPO("MlpPolicy", "CartPole-v1").save("model.zip")
+    monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    message = tvs("collect", "model.zip", *CARTPOLE, status=2)
+    assert "is a TRPO model, which needs sb3-contrib: run pip install sb3-contrib" in message
 
 
 def test_the_help_says_that_a_model_runs_code(tvs, capsys):

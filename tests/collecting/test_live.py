@@ -1,14 +1,18 @@
+import random
 from contextlib import closing
 
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import FrameStackObservation, NormalizeObservation, NormalizeReward
+from gymnasium.wrappers.vector import DictInfoToList
+from minigrid.wrappers import FlatObsWrapper, ImgObsWrapper
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 import temporal_vendi as tv
 from temporal_vendi.collecting.environments import make
@@ -36,12 +40,18 @@ class Counter(gymnasium.Env):
 PAIR = [lambda: Counter(2), lambda: Counter(7)]
 
 
+def fitted(normaliser):
+    normaliser.reset()
+    return normaliser
+
+
 @pytest.mark.parametrize(
     "make",
     [
         *(lambda mode=mode: SyncVectorEnv(PAIR, autoreset_mode=mode) for mode in AutoresetMode),
         lambda: DummyVecEnv(PAIR),
-        lambda: VecNormalize(DummyVecEnv(PAIR)),
+        *(lambda m=m: DictInfoToList(SyncVectorEnv(PAIR, autoreset_mode=m)) for m in AutoresetMode),
+        lambda: fitted(VecNormalize(DummyVecEnv(PAIR))),
     ],
 )
 def test_vector_episodes_are_whole_raw_and_unbiased(make):
@@ -163,7 +173,9 @@ def test_the_callback_checks_its_set_up_before_training():
         (shared, shared, "an environment of its own"),
         (stacked(), VecFrameStack(DummyVecEnv([Echo]), 2), "in the same place"),
         (VecFrameStack(DummyVecEnv([Echo]), 2), Echo(), "frame stack"),
-        (NormalizeObservation(Echo()), Echo(), "must wrap both"),
+        (NormalizeObservation(Echo()), Echo(), "trained under NormalizeObservation"),
+        (Echo(), NormalizeObservation(Echo()), "wrap both alike"),
+        (Echo(), VecNormalize(DummyVecEnv([Echo])), "wrap both alike"),
     ]:
         model = PPO("MlpPolicy", training)
         with pytest.raises(ValueError, match=cause):
@@ -209,7 +221,9 @@ def test_a_graph_grows_with_the_states_that_are_visited():
 
 
 def wrapped(end=4):
-    return FrameStackObservation(NormalizeReward(NormalizeObservation(Paid(end))), 3)
+    scaled = NormalizeObservation(Paid(end))
+    scaled.obs_rms.update(np.eye(2))
+    return FrameStackObservation(NormalizeReward(scaled), 3)
 
 
 class Paid(Echo):
@@ -259,3 +273,86 @@ def test_minigrid_gives_the_agents_cell(shape):
     env = SHAPES[shape]([lambda: make("MiniGrid-Empty-5x5-v0", max_steps=3)])
     for episode in tv.collect(env, lambda _: 2 if shape == "single" else np.full(1, 2), 2):
         assert episode.tolist() == [[1, 1], [2, 1], [3, 1], [3, 1]]
+
+
+@pytest.mark.parametrize("shape", ["single", "sb3"])
+@pytest.mark.parametrize("wrapper", [FlatObsWrapper, ImgObsWrapper])
+def test_minigrid_gives_the_cell_beneath_the_wrappers_that_a_network_needs(shape, wrapper):
+    env = SHAPES[shape]([lambda: wrapper(make("MiniGrid-Empty-5x5-v0", max_steps=3))])
+    for episode in tv.collect(env, lambda _: 2 if shape == "single" else np.full(1, 2), 2):
+        assert episode.tolist() == [[1, 1], [2, 1], [3, 1], [3, 1]]
+
+
+@pytest.mark.parametrize("kind", [AsyncVectorEnv, lambda makers: SubprocVecEnv(makers, "fork")])
+def test_only_a_minigrid_is_refused_in_another_process(kind):
+    with closing(kind([Echo])) as env:
+        assert len(tv.collect(env, lambda _: np.zeros(1, int), 1)) == 1
+    grid = kind([lambda: ImgObsWrapper(make("MiniGrid-Empty-5x5-v0"))])
+    with closing(grid), pytest.raises(ValueError, match="agent's cell"):
+        tv.collect(grid, lambda _: np.zeros(1, int), 1)
+
+
+@pytest.mark.parametrize("name", ["FetchReach-v4", "HandReach-v3", "FrankaKitchen-v1"])
+def test_a_robot_starts_or_names_the_mujoco_that_it_needs(name):
+    try:
+        make(name).close()
+    except ValueError as error:
+        assert "install mujoco==3.3.7" in str(error)
+
+
+class Won(Echo):
+    def step(self, action):
+        *rest, _ = super().step(action)
+        return *rest, {"is_success": True} if self.time == 7 else {}
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("wrapper", [DictInfoToList, lambda env: env])
+def test_success_is_read_from_infos_of_either_form(mode, wrapper):
+    env = wrapper(SyncVectorEnv([Won, lambda: Won(7)], autoreset_mode=mode))
+    assert tv.collect(env, lambda _: np.zeros(2, int), 4).success == [False, True, False, True]
+
+
+def test_pythons_generator_is_seeded_and_put_back():
+    def actions(seed):
+        return np.ravel(tv.collect(Echo(), lambda _: random.randrange(3), 8, seed=seed).actions)
+
+    before = random.getstate()
+    assert actions(0).tolist() == actions(0).tolist() != actions(1).tolist()
+    assert random.getstate() == before
+
+
+class Windy(Echo):
+    def step(self, action):
+        return super().step(random.randrange(3))
+
+
+def test_the_callback_leaves_an_environment_that_draws_from_pythons_generator_alone():
+    def train(callback):
+        model = PPO("MlpPolicy", Windy(), n_steps=16, batch_size=16, n_epochs=1, seed=0)
+        return model.learn(32, callback).policy.parameters_to_vector()
+
+    np.testing.assert_array_equal(train(TVSCallback(Windy(), every=10, episodes=4)), train(None))
+
+
+class Scattered(Echo):
+    def reset(self, **options):
+        self.place = np.float32([random.randrange(20), random.randrange(20)])
+        return super().reset(**options)[0] + self.place, {}
+
+    def step(self, action):
+        state, *rest = super().step(0)
+        return state + self.place, *rest
+
+
+@pytest.mark.parametrize("episodes", [3, 15])
+def test_the_logged_range_is_finite_and_holds_the_logged_score(episodes, tmp_path):
+    model = PPO("MlpPolicy", Scattered(), n_steps=16, batch_size=16, n_epochs=1, seed=0)
+    model.set_logger(configure(str(tmp_path), ["csv", "json", "log"]))
+    callback = TVSCallback(Scattered(), "euclidean", 1.0, every=16, episodes=episodes)
+    model.learn(16, callback)
+    row, (_, result) = pd.read_csv(tmp_path / "progress.csv").iloc[0], callback.history[0]
+    assert row["eval/tvs_low"] <= row["eval/tvs"] == pytest.approx(result.value)
+    assert (result.interval[0] > result.value) == (episodes == 15)
+    assert not np.isinf(row).any()
+    assert np.isnan(row["eval/tvs_high"]) == np.isinf(result.interval[1])

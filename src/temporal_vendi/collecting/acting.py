@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.collecting.taps import is_unfitted, layers, scalers
+from temporal_vendi.collecting.normalising import normalise_as_in_training
+from temporal_vendi.collecting.taps import layers
 
 
 class Actor:
@@ -20,13 +21,7 @@ class Actor:
     def __init__(self, env: Any, policy: Any, deterministic: bool) -> None:
         if not (hasattr(policy, "predict") or callable(policy)):
             raise ValueError("policy must be an SB3 model or a function from observation to action")
-        self.env, self._normaliser = env, getattr(policy, "get_vec_normalize_env", lambda: None)()
-        if self._normaliser is not None and not self._normaliser.norm_obs:
-            self._normaliser = None
-        self._env_normaliser = next(
-            (layer for layer in scalers(env) if hasattr(layer, "venv")), None
-        )
-        self._check(policy)
+        self.env, self._normaliser = env, None
         self._policy, self._deterministic = policy, deterministic
         self.count = getattr(env, "num_envs", 1)
         self.starting = np.ones(self.count, bool)
@@ -40,8 +35,10 @@ class Actor:
 
     @contextmanager
     def borrowed(self, seed: int) -> Iterator[None]:
-        """Seed the model's own randomness, and afterwards leave it as its training had it."""
+        """Check and seed the model, and afterwards leave it as its training had it."""
         with ExitStack() as stack:
+            self._normaliser = normalise_as_in_training(self._policy, self.env, stack)
+            self._check(self._policy)
             # DQN explores with this space's generator, and an environment may share the space.
             if (space := getattr(self._policy, "action_space", None)) is not None:
                 stack.callback(vars(space).update, dict(vars(space)))
@@ -50,29 +47,10 @@ class Actor:
                 stack.callback(vars(self._noise).update, dict(vars(self._noise)))
             if hasattr(self._network, "set_training_mode"):
                 stack.callback(self._network.set_training_mode, self._network.training)
-            if self._normaliser and self._env_normaliser and is_unfitted(self._env_normaliser):
-                stack.callback(
-                    setattr, self._env_normaliser, "obs_rms", self._env_normaliser.obs_rms
-                )
-                self._env_normaliser.obs_rms = self._normaliser.obs_rms
             yield
-
-    def warnings(self) -> list[str]:
-        return [
-            f"{type(layer).__name__} has seen no observations yet, so the policy may get them on "
-            "another scale than in training: give it the statistics of the training"
-            for layer in [layer for layer in scalers(self.env) if is_unfitted(layer)][:1]
-        ]
 
     def _check(self, policy: Any) -> None:
         given = getattr(self.env, "single_observation_space", self.env.observation_space).shape
-        if self._normaliser:
-            shape = self._env_normaliser.observation_space.shape if self._env_normaliser else given
-            if shape != (known := self._normaliser.observation_space.shape):
-                raise ValueError(
-                    f"the model normalises observations of shape {known}, not {shape}: wrap the "
-                    "environment as in training, with VecNormalize in the same place"
-                )
         known = getattr(getattr(policy, "observation_space", None), "shape", None)
         if known and given and hasattr(policy, "policy") and sorted(known) != sorted(given):
             raise ValueError(
@@ -81,7 +59,7 @@ class Actor:
             )
 
     def __call__(self, seen: Any) -> Any:
-        if self._normaliser and not self._env_normaliser:
+        if self._normaliser:
             seen = self._normaliser.normalize_obs(seen)
         if not hasattr(self._policy, "predict"):
             return self._policy(seen)

@@ -13,12 +13,12 @@ import numpy as np
 from temporal_vendi.collecting.acting import Actor
 from temporal_vendi.collecting.environments import make
 from temporal_vendi.collecting.playing import Event, events
-from temporal_vendi.collecting.taps import MINIGRID_PLACE, RawEnv
+from temporal_vendi.collecting.seeding import all_seeded
+from temporal_vendi.collecting.taps import MINIGRID_PLACE, RawEnv, is_hidden_minigrid
 from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.rollouts import RESET, Rollouts
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.core.seeding import seeded
 from temporal_vendi.io.layout.entries import flatten
 from temporal_vendi.io.layout.groups import from_groups
 from temporal_vendi.io.layout.review import finished
@@ -47,6 +47,7 @@ def collect(
     Normalising and frame stacking are applied for the policy only, so states and rewards stay
     raw. A model acts as in training: gSDE draws new noise, a maskable one gets the environment's
     masks, and a recurrent one keeps its memory through an episode. The model is left as it was.
+    A policy that would get its observations on another scale than in training is refused.
 
     Args:
         env: A Gymnasium environment or its id, a Gymnasium vector environment, or an SB3 `VecEnv`.
@@ -60,7 +61,8 @@ def collect(
             agent's cell.
         dims: The dimensions of the state to keep.
         deterministic: Whether an SB3 model takes its most likely action instead of sampling one.
-        seed: For the environment and the policy.
+        seed: For the environment, the policy, and the global generators of Python, numpy and torch,
+            which are put back afterwards.
         progress: Whether to show a bar on stderr. By default it does on a terminal.
 
     Returns:
@@ -74,12 +76,16 @@ def collect(
     with ExitStack() as stack:
         if isinstance(env, str):
             env = stack.enter_context(make(env))
-        stack.enter_context(seeded(seed))
+        stack.enter_context(all_seeded(seed))
         bar = stack.enter_context(Runtime(progress=progress).bar(episodes, "collecting", "episode"))
         act = Actor(env, policy, deterministic)
-        stack.enter_context(act.borrowed(seed))
-        request.warnings += act.warnings()
         raw = RawEnv(env, stack)
+        if not key and is_hidden_minigrid(env):
+            raise ValueError(
+                "a MiniGrid agent's cell cannot be read from another process: run the copies in a "
+                "DummyVecEnv or a SyncVectorEnv"
+            )
+        stack.enter_context(act.borrowed(seed))
         env.action_space.seed(seed)
         for offset, slots in _rounds(episodes, repeats, act.count):
             for slot, arrays in _play(events(raw, act, seed + offset), act, slots):

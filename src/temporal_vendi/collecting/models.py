@@ -4,10 +4,12 @@ import json
 import pickle
 import zipfile
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from temporal_vendi.core.extras import require
+from temporal_vendi.collecting.normalising import require_vec_normalize
+from temporal_vendi.core.extras import MissingExtraError, require
 
 ALGORITHMS = {
     **dict.fromkeys(("A2C", "DDPG", "DQN", "PPO", "SAC", "TD3"), "stable_baselines3"),
@@ -42,9 +44,11 @@ def load_model(
     """The model, whose `get_env()` is wrapped as in training. `statistics` are VecNormalize's."""
     settings = _settings(path)
     name = algorithm or _algorithm(path, settings)
-    if statistics is None:
-        _refuse_missing_statistics(path, settings)
     vec_env = require("stable_baselines3.common.vec_env", "rl")
+    if not find_spec(ALGORITHMS[name]):
+        raise MissingExtraError(
+            f"{path} is a {name} model, which needs sb3-contrib: run pip install sb3-contrib"
+        )
     kind = getattr(require(ALGORITHMS[name], "rl"), name)
     normaliser = None if statistics in (None, NO_STATISTICS) else _normaliser(Path(str(statistics)))
     env = vec_env.DummyVecEnv([make])
@@ -64,13 +68,24 @@ def load_model(
         env = normaliser
     if frame_stack and is_first:
         env = vec_env.VecFrameStack(env, frame_stack)
-    try:
-        return kind.load(path, env, device="cpu", custom_objects={"buffer_size": 1, "verbose": 0})
+    if statistics == NO_STATISTICS:
+        env = vec_env.VecNormalize(env, norm_obs=False, norm_reward=False)
+    unused = {"buffer_size": 1, "verbose": 0}
+    try:  # a forced reset would drop the last observation, which can show a VecNormalize
+        model = kind.load(path, env, device="cpu", custom_objects=unused, force_reset=False)
     except Exception as error:  # pickled code can raise anything
         raise ValueError(
             f"{path} cannot be loaded as {name} in this environment; check --env, --wrapper, "
             f"--frame-stack and --algorithm: {error}"
         ) from error
+    nearby = [*path.parent.glob("*.pkl"), *path.parent.glob("*/vecnormalize.pkl")]
+    nearby = sorted(file for file in nearby if "norm" in file.name.lower())
+    remedy = (
+        f"pass them, as in --vec-normalize {nearby[0] if nearby else 'FILE.pkl'}, or "
+        f"--vec-normalize {NO_STATISTICS} if its observations were not normalised"
+    )
+    require_vec_normalize(model, env, remedy, is_suspected=bool(nearby))
+    return model
 
 
 def _shapes(space: Any) -> Any:
@@ -92,20 +107,6 @@ def _algorithm(path: Path, settings: dict[str, Any]) -> str:
     if not found:
         raise ValueError(f"{path} does not show its algorithm: name it with --algorithm")
     return found[0]
-
-
-def _refuse_missing_statistics(path: Path, settings: dict[str, Any]) -> None:
-    """A model keeps no statistics, and without them it acts at random with no sign of it."""
-    # Off-policy algorithms keep an original observation whether they normalise or not.
-    is_certain = "buffer_size" not in settings and settings.get("_last_original_obs")
-    nearby = [*path.parent.glob("*.pkl"), *path.parent.glob("*/vecnormalize.pkl")]
-    nearby = sorted(file for file in nearby if "norm" in file.name.lower())
-    if is_certain or (nearby and "buffer_size" in settings):
-        raise ValueError(
-            f"{path} {'was' if is_certain else 'may have been'} trained under VecNormalize: pass "
-            f"its statistics, as in --vec-normalize {nearby[0] if nearby else 'FILE.pkl'}, or "
-            f"--vec-normalize {NO_STATISTICS} if its observations were not normalised"
-        )
 
 
 def _normaliser(path: Path) -> Any:

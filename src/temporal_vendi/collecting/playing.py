@@ -59,12 +59,11 @@ def _vector(env: RawEnv, act: Policy, seed: int) -> Iterator[Event]:
         ended = terminated | truncated
         for k in range(env.env.num_envs):
             replaced = ended[k] and mode == "SameStep"
-            observation = info["final_obs"][k] if replaced else _member(batch, k)
-            told = info.get("final_info", {}) if replaced else info
-            outcome = {name: told[name][k] for name in _SUCCESS if name in told}
-            yield Event(
-                k, observation, _member(actions, k), rewards[k], _success(outcome), ended[k]
-            )
+            observation = _told(info, k, "final_obs") if replaced else _member(batch, k)
+            within = ["final_info"] if replaced else []
+            outcomes = (_told(info, k, *within, name) for name in _SUCCESS)
+            success = next((outcome for outcome in outcomes if outcome is not None), None)
+            yield Event(k, observation, _member(actions, k), rewards[k], success, ended[k])
         if ended.any() and mode != "NextStep":  # there, the next step brings the first observation
             if mode == "Disabled":
                 batch, _ = env.reset(options={"reset_mask": ended})
@@ -81,6 +80,16 @@ def _sb3(env: RawEnv, act: Policy, seed: int) -> Iterator[Event]:
             observation = info["terminal_observation"] if ended[k] else _member(batch, k)
             yield Event(k, observation, _member(actions, k), rewards[k], _success(info), ended[k])
         yield from (Event(k, _member(batch, k)) for k in np.flatnonzero(ended).tolist())
+
+
+def _told(infos: Any, k: int, *keys: str) -> Any:
+    """Copy k's entry, or None. The infos are a dict of batches, or a list under DictInfoToList."""
+    is_listed = not isinstance(infos, Mapping)
+    entry = infos[k] if is_listed else infos
+    for key in keys:
+        if (entry := entry.get(key)) is None:
+            return None
+    return entry if is_listed else entry[k]
 
 
 def _success(info: Mapping[str, Any]) -> Any:

@@ -1,7 +1,6 @@
 """Listen beneath the wrappers that scale or stack what a policy sees, to record what happened."""
 
 import copy
-from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,10 +9,11 @@ import numpy as np
 from temporal_vendi.core.names import is_a
 
 # By name, so that the single and the vector versions are both found without importing either.
-SCALES_OBSERVATIONS = {"NormalizeObservation", "VecNormalize"}
-_FOR_OBSERVATIONS = SCALES_OBSERVATIONS | {
+_FOR_OBSERVATIONS = {
     "FrameStackObservation",
+    "NormalizeObservation",
     "VecFrameStack",
+    "VecNormalize",
     "VecTransposeImage",
 }
 _FOR_REWARDS = {"NormalizeReward", "VecNormalize"}
@@ -37,16 +37,10 @@ def _all_layers(env: Any) -> list[Any]:
     ]
 
 
-def scalers(env: Any) -> list[Any]:
-    """Every wrapper in this process that normalises observations, outermost first."""
-    found = [layer for layer in _all_layers(env) if is_a(layer, *SCALES_OBSERVATIONS)]
+def scalers(env: Any, kind: str) -> list[Any]:
+    """The wrappers of this class in this process that normalise observations, if `env` is any."""
+    found = [] if env is None else [layer for layer in _all_layers(env) if is_a(layer, kind)]
     return [layer for layer in found if vars(layer).get("norm_obs", True)]
-
-
-def is_unfitted(scaler: Any) -> bool:
-    statistics = scaler.obs_rms
-    parts = statistics.values() if isinstance(statistics, dict) else [statistics]
-    return all(part.count < 1 for part in parts)
 
 
 class Tap:
@@ -98,7 +92,7 @@ class RawEnv:
     def __init__(self, env: Any, stack: ExitStack) -> None:
         self.env, self.seen = env, None
         _refuse_hidden(env)
-        _hold_statistics(env, stack)
+        hold_statistics(env, stack)
         is_vector = hasattr(env, "num_envs")
         self._whole = _tap(env, _FOR_OBSERVATIONS | _FOR_REWARDS, stack) if is_vector else None
         self._of_copies = [
@@ -131,43 +125,57 @@ def _is_minigrid(env: Any) -> bool:
 
 
 def _observation_tap(env: Any, stack: ExitStack) -> Tap | None:
-    return _tap(env, _FOR_OBSERVATIONS, stack) or (Tap(env, stack) if _is_minigrid(env) else None)
+    chain = _beneath(env, _FOR_OBSERVATIONS)
+    # Wrappers such as ImgObsWrapper leave one array of MiniGrid's entries.
+    with_entries = (layer for layer in chain if hasattr(layer.observation_space, "spaces"))
+    if (layer := next(with_entries, None)) is not None and _is_minigrid(layer):
+        return Tap(layer, stack)
+    return _tap(env, _FOR_OBSERVATIONS, stack)
+
+
+def _beneath(env: Any, names: set[str]) -> list[Any]:
+    """The layers beneath every wrapper of these classes."""
+    chain = layers(env)
+    found = [k for k, layer in enumerate(chain[:-1]) if is_a(layer, *names)]
+    return chain[found[-1] + 1 :] if found else chain
 
 
 def _tap(env: Any, names: set[str], stack: ExitStack) -> Tap | None:
-    chain = layers(env)
-    found = [k for k, layer in enumerate(chain[:-1]) if is_a(layer, *names)]
-    return Tap(chain[found[-1] + 1], stack) if found else None
+    layer = _beneath(env, names)[0]
+    return None if layer is env else Tap(layer, stack)
 
 
-def hidden_wrappers(env: Any) -> Iterator[str]:
-    """The names of such wrappers round copies that live in other processes."""
-    core = layers(env)[-1]
+def _ask_hidden(env: Any, method: str, *arguments: Any) -> list[Any]:
+    """What the copies that live in other processes answer, if there are any."""
+    core = None if env is None else layers(env)[-1]
     ask = getattr(core, "env_method", None) or getattr(core, "call", None)
-    if ask and not copies(env) and hasattr(core, "processes"):
-        text = "".join(ask("__str__"))
-        yield from (
-            name for name in sorted(_FOR_OBSERVATIONS | _FOR_REWARDS) if f"<{name}<" in text
-        )
+    if not ask or not hasattr(core, "processes") or vars(core).get("closed"):
+        return []
+    return list(ask(method, *arguments))
+
+
+def hidden_wrappers(env: Any) -> list[str]:
+    """The names of the wrappers that scale or stack, round copies that live in other processes."""
+    text = "".join(_ask_hidden(env, "__str__"))
+    return [name for name in sorted(_FOR_OBSERVATIONS | _FOR_REWARDS) if f"<{name}<" in text]
+
+
+def is_hidden_minigrid(env: Any) -> bool:
+    return all(any(_ask_hidden(env, "has_wrapper_attr", n)) for n in (MINIGRID_PLACE, "mission"))
 
 
 def _refuse_hidden(env: Any) -> None:
-    if name := next(hidden_wrappers(env), None):
+    if names := hidden_wrappers(env):
         raise ValueError(
-            f"what happens beneath {name} cannot be recorded from another process: run the "
+            f"what happens beneath {names[0]} cannot be recorded from another process: run the "
             "copies in a DummyVecEnv or a SyncVectorEnv"
         )
 
 
-def _hold_statistics(env: Any, stack: ExitStack) -> None:
-    """Statistics that drifted would make one policy act as many."""
+def hold_statistics(env: Any, stack: ExitStack) -> None:
+    """Until `stack` closes. Statistics that drifted would make one policy act as many."""
     for layer in _all_layers(env):
-        if not is_a(layer, *SCALES_OBSERVATIONS | _FOR_REWARDS):
-            continue
-        name = "training" if hasattr(layer, "venv") else "update_running_mean"
-        if name != "training" and layer in scalers(env) and is_unfitted(layer):
-            # It has nothing to hold yet, so it learns as it goes, and then forgets.
-            stack.callback(setattr, layer, "obs_rms", copy.deepcopy(layer.obs_rms))
-        else:
+        if is_a(layer, "NormalizeObservation", *_FOR_REWARDS):
+            name = "training" if hasattr(layer, "venv") else "update_running_mean"
             stack.callback(setattr, layer, name, getattr(layer, name))
             setattr(layer, name, False)
