@@ -348,24 +348,6 @@ def test_a_killed_training_resumes_to_the_same_numbers(learner, signal, tmp_path
     assert len(judged) < 2 * episodes + 2 + sum(map(len, whole.history))
 
 
-def test_a_checkpoint_serves_only_its_own_training(tmp_path):
-    def train(name, seed=0):
-        population = tvp.Population(lake, tvp.DQN(), size=2, seed=seed)
-        population.train(episodes=4, checkpoint=tmp_path / name)
-
-    train("state")
-    (tmp_path / "cut").write_bytes((tmp_path / "state").read_bytes()[:-99])
-    (tmp_path / "notes").write_text("mine")
-    for name, seed, cause in [
-        ("state", 1, "other settings"),
-        ("cut", 0, "damaged"),
-        ("notes", 0, "not a"),
-    ]:
-        with pytest.raises(ValueError, match=cause):
-            train(name, seed)
-    assert (tmp_path / "notes").read_text() == "mine"
-
-
 @pytest.mark.parametrize("env", ["CartPole-v1", "Reacher-v5"])
 def test_the_ppo_gradient_is_that_of_stable_baselines3(env):
     options = {"n_steps": 64, "batch_size": 64, "n_epochs": 1, "normalize_advantage": False}

@@ -1,8 +1,11 @@
 """Algorithm 1 of DDM's appendix, for any diversity signal."""
 
 import copy
+import random
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -12,18 +15,41 @@ import gymnasium
 import numpy as np
 import torch
 
+from temporal_vendi.collecting.environments import make
+from temporal_vendi.collecting.normalising import GYMNASIUM
+from temporal_vendi.collecting.seeding import all_seeded
+from temporal_vendi.collecting.taps import hold_statistics, layers
 from temporal_vendi.core.checks import check_integer
+from temporal_vendi.core.names import is_a
 from temporal_vendi.core.runtime import Runtime
-from temporal_vendi.core.seeding import seeded
 from temporal_vendi.core.storage import read_arrays, write_arrays
-from temporal_vendi.population.checkpoint import identity, read_checkpoint, write_checkpoint
+from temporal_vendi.population import carried
+from temporal_vendi.population.checkpoint import Checkpoint, summary
+from temporal_vendi.population.describing import CLOCKS, describe, describe_env, fingerprint
 from temporal_vendi.population.episode import Episode, play, reported_success
+from temporal_vendi.population.learners.base import Learner
 from temporal_vendi.population.learners.registry import LearnerLike, build_learner
 from temporal_vendi.population.signals.base import Signal, Team
 from temporal_vendi.population.spaces import Spaces
 
 _RECORD = np.dtype([("return", float), ("steps", int), ("success", bool)])
 _TRAINED = "signal", "_learners", "_team", "_records"
+
+
+@dataclass(frozen=True)
+class _Policy:
+    """Like an SB3 model, it shows `collect` the environment in which it was trained."""
+
+    learner: Learner
+    spaces: Spaces
+    env: gymnasium.Env
+
+    def __call__(self, seen: Any) -> Any:
+        features = self.spaces.features([self.spaces.state(seen)])
+        return self.spaces.env_action(self.learner.act(features, False)[0])
+
+    def get_env(self) -> gymnasium.Env:
+        return self.env
 
 
 class Population:
@@ -56,14 +82,17 @@ class Population:
             raise ValueError("each learner needs its own environment: pass an id or a function")
         if not (signal is None or isinstance(signal, Signal)):
             raise ValueError(f"signal must be None or a Signal such as TVS(), not {signal!r}")
-        self._make_env = partial(gymnasium.make, env) if isinstance(env, str) else env
+        self._make_env = partial(make, env) if isinstance(env, str) else env
         self._success = success
+        began = [clock() for clock in CLOCKS]
         self._trial_env = self._make_env()
         self._spaces = Spaces(self._trial_env)
-        self._settings = str(self._trial_env), learner, copy.copy(signal), size, seed
+        self._arguments = str(self._trial_env), learner, copy.copy(signal), size, seed
+        self._seed = seed
+        self._calls: list[str] = []  # of `train` and `restore`
         signal_rng, *rngs = np.random.default_rng(seed).spawn(size + 1)
         self.signal = copy.copy(signal or Signal())
-        with seeded(seed):
+        with all_seeded(seed):
             self._learners = [build_learner(learner, self._spaces, rng) for rng in rngs]
             if self._learners[0] is self._learners[1]:
                 raise ValueError("learner must make a new Learner at each call")
@@ -72,6 +101,13 @@ class Population:
         copies = self._learners[0].envs
         self._envs = [[self._seeded_env(rng) for _ in range(copies)] for rng in rngs]
         self._records: list[list[tuple[float, int, bool]]] = [[] for _ in rngs]
+        with all_seeded(0), ExitStack() as stack:
+            hold_statistics(self._trial_env, stack)
+            self._trial_env.reset(seed=0)  # so that no unseeded first state counts as a setting
+        self._settings = describe_env(self._trial_env, began)
+        given = {"learner": learner, "signal": signal, "size": size, "success": success}
+        for name, value in (given | {"seed": seed}).items():
+            self._settings |= describe(name, value)
 
     def _seeded_env(self, rng: np.random.Generator) -> gymnasium.Env:
         env = self._make_env()
@@ -104,7 +140,8 @@ class Population:
             steps: The same, in steps.
             progress: Whether to show a bar on stderr. By default it does on a terminal.
             checkpoint: A file for the whole state of this call. If it exists, training goes on from
-                it, to the numbers of an unbroken run. It is a pickle, so use only your own.
+                it, to the numbers of an unbroken run. A file of another environment, other
+                arguments or another kind is refused. It is a pickle, so use only your own.
             checkpoint_seconds: The time between writes of that file. It is also written at the end.
         """
         budget = episodes if steps is None else steps
@@ -113,10 +150,12 @@ class Population:
         unit = "episode" if steps is None else "step"
         check_integer(f"{unit}s", budget, 1)
         left = [budget] * len(self)
-        training = identity(*self._settings, self._team.iteration, budget, unit)
-        with seeded(0), Runtime(progress=progress).bar(sum(left), "training", unit) as bar:
-            if checkpoint and Path(checkpoint).exists():
-                left = self._resume(read_checkpoint(Path(checkpoint), training))
+        call = f"train({unit}s={budget})"
+        file = self._checkpoint(Path(checkpoint), call, budget, unit) if checkpoint else None
+        with all_seeded(0), Runtime(progress=progress).bar(sum(left), "training", unit) as bar:
+            random.seed(f"{self._seed} {self._team.iteration}")
+            if file and (state := file.read()):
+                left = self._resume(state)
                 bar.update(budget * len(self) - sum(left))
             due = 0.0  # the first write shows at once whether all of it can be written
             while any(left):
@@ -129,15 +168,29 @@ class Population:
                     left[m] -= used
                     bar.update(used)
                 self._team.iteration += 1
-                if checkpoint and (time.monotonic() >= due or not any(left)):
-                    write_checkpoint(Path(checkpoint), training, self._state(left))
+                if file and (time.monotonic() >= due or not any(left)):
+                    file.write(self._state(left))
                     due = time.monotonic() + checkpoint_seconds
+        self._calls.append(call)
+
+    def _checkpoint(self, path: Path, call: str, budget: int, unit: str) -> Checkpoint:
+        calls = {
+            "the call": call,
+            "what came before it": ", ".join(self._calls) or "nothing",
+            "the number of updates before it": str(self._team.iteration),
+        }
+        line = summary(*self._arguments, self._team.iteration, budget, unit)
+        wrappers = layers(self._trial_env)
+        normalises = any(is_a(w, GYMNASIUM, "NormalizeReward") for w in wrappers)
+        return Checkpoint(path, self._settings | calls, None if normalises else line)
 
     def _state(self, left: list[int]) -> dict[str, Any]:
-        """Every episode is over, so all that an environment keeps is its random generator."""
+        """Every episode is over, so no simulator's state is needed."""
         return {
             "own": {name: getattr(self, name) for name in _TRAINED},
             "envs": [[env.unwrapped.np_random for env in envs] for envs in self._envs],
+            "carried": [carried.carried(env) for env in chain(*self._envs)],
+            "python": random.getstate(),
             "numpy": np.random.get_state(),  # noqa: NPY002
             "torch": torch.get_rng_state(),
             "left": left,
@@ -147,6 +200,9 @@ class Population:
         vars(self).update(state["own"])
         for env, rng in zip(chain(*self._envs), chain(*state["envs"]), strict=True):
             env.unwrapped.np_random = rng
+        for env, kept in zip(chain(*self._envs), state.get("carried", ()), strict=False):
+            carried.take_up(env, kept)
+        random.setstate(state.get("python") or random.getstate())
         np.random.set_state(state["numpy"])  # noqa: NPY002
         torch.set_rng_state(state["torch"])
         return list(state["left"])
@@ -166,6 +222,8 @@ class Population:
     def evaluate(self, episodes: int = 8, seed: int = 0) -> list[list[Episode]]:
         """Play without exploration noise.
 
+        Each learner plays under a copy of its wrappers' statistics, which are held still.
+
         Args:
             episodes: How many each learner plays.
             seed: For the environment. Every learner gets the same one.
@@ -176,8 +234,11 @@ class Population:
         check_integer("episodes", episodes, 1)
         played = []
         for m in range(len(self)):
-            self._trial_env.reset(seed=seed)
-            played.append([self._play(m, [self._trial_env], False, 0)[0] for _ in range(episodes)])
+            carried.copy_wrappers(self._envs[m][0], env := self._trial_env)
+            with all_seeded(seed % 2**32), ExitStack() as stack:
+                hold_statistics(env, stack)
+                env.reset(seed=seed)
+                played.append([self._play(m, [env], False, 0)[0] for _ in range(episodes)])
         return played
 
     def policy(self, learner: int) -> Callable[[Any], Any]:
@@ -188,16 +249,21 @@ class Population:
 
         Returns:
             A function from an observation to its action, without exploration noise.
+            Under `NormalizeObservation`, it brings `collect` the learner's statistics.
         """
-        spaces, act = self._spaces, self._learners[learner].act
-        return lambda seen: spaces.env_action(act(spaces.features([spaces.state(seen)]), False)[0])
+        return _Policy(self._learners[learner], self._spaces, self._envs[learner][0])
 
     def _weights(self) -> dict[str, np.ndarray]:
-        learners = enumerate(self._learners)
-        return {f"{m}.{k}": v for m, learner in learners for k, v in learner.weights().items()}
+        return {
+            f"{m}.{name}": array
+            for m, learner in enumerate(self._learners)
+            for name, array in (learner.weights() | carried.statistics(self._envs[m][0])).items()
+        }
 
     def save(self, path: str | Path) -> None:
         """Write the policies as plain arrays, without buffers, optimisers or the signal's state.
+
+        The statistics that `NormalizeObservation` has learned are written with them.
 
         Args:
             path: The npz file to write.
@@ -208,14 +274,26 @@ class Population:
         """Take up saved policies.
 
         Args:
-            path: What a population of the same spaces, learner and size saved.
+            path: What a population of the same spaces, normalising, learner and size saved.
         """
         kind, stored = read_arrays(Path(path))
         shapes = {name: array.shape for name, array in self._weights().items()}
+        had, has = (any(GYMNASIUM in name for name in names) for names in (stored, shapes))
+        if kind == "population" and had != has:
+            raise ValueError(
+                f"{path} was trained under {GYMNASIUM}: wrap the environment in it too"
+                if had
+                else f"{path} holds no statistics for {GYMNASIUM}: leave that wrapper out, or give "
+                "it those of the training and set its update_running_mean to False"
+            )
         if kind != "population" or {name: a.shape for name, a in stored.items()} != shapes:
             raise ValueError(f"{path} is not a population of these spaces, learner and size")
         for m, learner in enumerate(self._learners):
             learner.set_weights({name: stored[f"{m}.{name}"] for name in learner.weights()})
+            moments = {name: stored[f"{m}.{name}"] for name in carried.statistics(self._envs[m][0])}
+            for env in self._envs[m]:
+                carried.set_statistics(env, moments)
+        self._calls.append(f"restore({fingerprint(stored)})")
 
     def close(self) -> None:
         """Close every environment."""
