@@ -14,4 +14,5 @@ hyperparameters:
 envs: 16
 steps: 20480
 episodes: 64
+repeats: 1  # the lake has one start
 timing: ignore

@@ -9,6 +9,7 @@ from support import ROOT
 
 from tvs_experiments.config.overrides import expand
 from tvs_experiments.config.study import ALGORITHMS
+from tvs_experiments.pipeline import store
 from tvs_experiments.study import scores, setup
 from tvs_experiments.study.rollouts import roll_out
 from tvs_experiments.study.training import train
@@ -56,6 +57,20 @@ def test_normalised_training_is_scored_in_the_environments_own_units(tmp_path):
     np.testing.assert_allclose(last["returns"], np.negative(costs), atol=0.05)
 
 
+def test_random_starts_are_not_counted_as_the_agents_variety(tmp_path):
+    settings = set_up(*SHORT_PENDULUM, "study.hyperparameters.n_steps=64")
+    agent = train(settings, 0, 64, 1, str(tmp_path))
+
+    def scored(repeats):
+        store.save(tmp_path / "rollouts.npz", roll_out(agent, 16, True, None, None, repeats), {})
+        entries = store.load(tmp_path / "rollouts.npz")
+        scores.fit_distance([entries], "euclidean", path := tmp_path / "distance.npz")
+        return scores.score_checkpoints([entries], path, {}).tvs.to_numpy()
+
+    assert scored(expand([], ROOT / "conf")[0].settings.study.repeats) == pytest.approx(1, abs=1e-3)
+    assert min(scored(1)) > 1.5
+
+
 def test_a_hyperparameter_can_name_a_class():
     options = "{activation_fn:{_target_:hydra.utils.get_class,path:torch.nn.ELU},net_arch:[7]}"
     model = setup.make_model(set_up(f"study.hyperparameters.policy_kwargs={options}"), 0)
@@ -80,7 +95,8 @@ def test_all_checkpoints_are_scored_on_one_scale(tmp_path):
     left, right = np.array([0, 1, 2, 3, 7]), np.array([0, 4, 5, 6, 7])
 
     def checkpoint(seed, step, episodes):
-        return {"seed": seed, "step": step, "model": "", "episodes": episodes, "returns": [seed]}
+        entry = {"seed": seed, "step": step, "episodes": episodes, "returns": [seed]}
+        return entry | {"model": "", "state": "", "resets": [], "warnings": []}
 
     agents = [
         [checkpoint(0, 0, [left] * 16), checkpoint(0, 9, [left, right] * 8)],

@@ -54,7 +54,7 @@ rule study_rollouts:
         mem_mb=growing(2000),
         runtime=growing(20),
     params:
-        **settings("episodes", "deterministic", "key", "dims"),
+        **settings("episodes", "deterministic", "key", "dims", "repeats"),
     script:
         "../scripts/study/rollouts.py"
 

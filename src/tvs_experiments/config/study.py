@@ -34,6 +34,7 @@ class Study:
     envs: int = within(1)
     checkpoints: int = within(1)
     episodes: int = within(4, 16_384)
+    repeats: int | None = within(1, default=None)
 
     def __post_init__(self) -> None:
         self.algorithm = self.algorithm.lower()
@@ -67,6 +68,8 @@ def validate_study(study: Study) -> None:
         if (value := getattr(study, key)) not in choices:
             names = ", ".join(choice or "null" for choice in choices)
             raise ValueError(f"study.{key} must be one of {names}, not {value!r}")
+    if study.episodes % (study.repeats or 1):
+        raise ValueError(f"study.repeats must divide study.episodes, which is {study.episodes}")
     for name in set(ALGORITHMS) & set(study.hyperparameters):
         if not isinstance(study.hyperparameters[name], dict):
             raise ValueError(f"study.hyperparameters.{name} must hold that algorithm's own ones")

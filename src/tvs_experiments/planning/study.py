@@ -12,7 +12,7 @@ from tvs_experiments.planning.cache import Cache, Place, Target
 def agent_folders(cache: Cache, settings: Settings, seed: int) -> Place:
     study = settings.study
     making = ("env", "env_kwargs", "wrappers", "envs", "normalize", "algorithm", "policy")
-    playing = ("episodes", "deterministic", "key", "dims")
+    playing = ("episodes", "deterministic", "key", "dims", "repeats")
     return {
         **cache.folder(
             "study_setup",

@@ -7,6 +7,7 @@ import pandas as pd
 
 import temporal_vendi as tv
 from tvs_experiments.pipeline.sweeps import with_point
+from tvs_experiments.study.scores import rollouts_of
 
 Point = dict[str, str]  # the values of the swept keys
 
@@ -28,6 +29,6 @@ def report(
     No pair is tested: that would compare two agents, and a study's claims are about seeds.
     """
     fitted = tv.load_distance(distance)
-    sets = [tv.Rollouts(agent[-1]["episodes"], agent[-1]["state"]) for agent in agents]
+    sets = [rollouts_of(agent[-1]) for agent in agents]
     results = [tv.score(episodes, fitted, **metric) for episodes in sets]
     tv.write_report(path, tv.Comparison(names, results, []), sets)

@@ -17,6 +17,7 @@ def roll_out(
     deterministic: bool,
     key: str | None,
     dims: list[int] | None,
+    repeats: int | None = None,
 ) -> list[dict[str, Any]]:
     """For each checkpoint: its `seed`, `step` and `model`, its `episodes` and their `returns`."""
     setup, entries = agent["setup"], []
@@ -30,7 +31,7 @@ def roll_out(
             env,
             model,
             episodes,
-            repeats=1,
+            repeats=repeats,
             key=key,
             dims=dims,
             deterministic=deterministic,
@@ -45,6 +46,8 @@ def roll_out(
                 "state": played.state,
                 "episodes": list(played),
                 "returns": played.returns,
+                "resets": played.labels.get("reset_seed", []),
+                "warnings": played.warnings,
             }
         )
     return entries

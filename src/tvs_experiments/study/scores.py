@@ -12,6 +12,12 @@ import temporal_vendi as tv
 Agent = list[dict[str, Any]]  # what `rollouts.roll_out` returns
 
 
+def rollouts_of(entry: dict[str, Any]) -> tv.Rollouts:
+    """A checkpoint's episodes with their resets, so that random starts do not count as variety."""
+    labels = {"reset_seed": entry["resets"]} if len(entry["resets"]) else {}
+    return tv.Rollouts(entry["episodes"], entry["state"], entry["warnings"], labels=labels)
+
+
 def fit_distance(agents: list[Agent], distance: str, path: str) -> None:
     """Fit on every checkpoint of every agent, and save as `tvs --distance` takes it."""
     sets = [entry["episodes"] for entry in chain(*agents)]
@@ -25,7 +31,7 @@ def score_checkpoints(agents: list[Agent], distance: Path, metric: dict[str, Any
     """A row for each checkpoint of each seed. `metric` holds the options of `score`."""
     fitted, rows = tv.load_distance(distance), []
     for entry in chain(*agents):
-        result = tv.score(entry["episodes"], fitted, **metric)
+        result = tv.score(rollouts_of(entry), fitted, **metric)
         rows.append(
             {
                 "seed": entry["seed"],

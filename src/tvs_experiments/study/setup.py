@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import traceback
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -51,7 +52,9 @@ def check(
     try:
         make_model(setup, 0).env.close()  # type: ignore[union-attr]
     except (*failures, NotImplementedError, TypeError, ValueError) as error:
-        raise ValueError(f"study: {algorithm} cannot be set up on {env}: {error}") from error
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        cause = str(error) or f"{Path(place.filename).name} fails at `{place.line}`"
+        raise ValueError(f"study: {algorithm} cannot be set up on {env}: {cause}") from error
     return setup
 
 
