@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -37,6 +39,9 @@ def test_sweeps_multiply_and_lists_do_not():
         ("study.algorithm=trpo", "study.algorithm must be one of"),
         ("study.env=no_such_module:Maze-v0", "'no_such_module' is neither installed"),
         ("study.hyperparameters.seed=1", "is set by seeds"),
+        ("study.repeats=5", "must divide study.episodes"),
+        ("study=glob(pond*)", "sweeps over nothing"),
+        ("'seeds=[0, 1]", "cannot be split"),
         ("-m metric.q=1,2", "commas alone make a sweep"),
         ("--cfg job", "snakemake config"),
         ("hydra/launcher=submitit_slurm", "workflow/profiles/slurm"),
@@ -50,6 +55,44 @@ def test_bad_settings_are_named(text, cause):
 def test_settings_in_the_wrong_place_are_named():
     with pytest.raises(ValueError, match="unknown --config key 'scale'"):
         requested_overrides({"scale": "smoke"})
+
+
+def test_a_glob_sweeps_a_group():
+    runs = runs_of("study=glob(*)")
+    assert [run.overrides for run in runs] == [("study=default",), ("study=lake",)]
+    assert runs[1].settings.study.env == "FrozenLake-v1"
+
+
+# A `run` rule runs in another process, which gets its arguments through a shell as on a cluster.
+SNAKEFILE = """
+from tvs_experiments.config.overrides import requested_overrides
+
+OVERRIDES = requested_overrides(config, workflow.config_settings)
+
+rule:
+    output: "overrides"
+    run: open(output[0], "w").write("\\n".join(OVERRIDES))
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "overrides"),
+    [
+        ("'seeds=[0, 1]'", ["seeds=[0, 1]"]),
+        ("'seeds=[0] metric.q=1'", ["seeds=[0]", "metric.q=1"]),
+        (
+            """study.env_kwargs='{is_slippery: false}' study.policy="'${study.env}'\"""",
+            ["study.env_kwargs={is_slippery: false}", "study.policy='${study.env}'"],
+        ),
+    ],
+)
+def test_overrides_reach_each_job_as_they_were_typed(text, overrides, tmp_path):
+    (tmp_path / "Snakefile").write_text(SNAKEFILE)
+    line = [sys.executable, "-m", "snakemake", "--cores", "1", "--config", f"hydra={text}"]
+    run = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert (tmp_path / "overrides").read_text().splitlines() == overrides
+    assert len(expand(overrides, ROOT / "conf")) == 1
 
 
 def test_the_printed_configuration_is_resolved():

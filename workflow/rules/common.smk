@@ -12,7 +12,7 @@ from tvs_experiments.planning.cache import Cache, growing
 from tvs_experiments.planning.targets import Plan
 
 with one_line_errors():
-    OVERRIDES = requested_overrides(config)
+    OVERRIDES = requested_overrides(config, workflow.config_settings)
     RUNS = expand_sweep(OVERRIDES, Path(workflow.basedir, "conf"))
 
 CACHE = Cache(workflow)

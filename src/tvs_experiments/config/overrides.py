@@ -12,6 +12,7 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
@@ -58,13 +59,23 @@ def swept_keys(runs: Sequence[Run]) -> list[str]:
     return [key for key in runs[0].point if len({run.point[key] for run in runs}) > 1]
 
 
-def requested_overrides(config: Mapping[str, Any]) -> list[str]:
-    """The overrides in Snakemake's `--config hydra='...'`."""
+def requested_overrides(config: Mapping[str, Any], settings: Any = None) -> list[str]:
+    """The overrides in Snakemake's `--config hydra='...'`.
+
+    `config` has lost their outer quotes and been read as YAML, so they are taken as they were
+    typed from `settings`, which are the workflow's `config_settings`.
+    """
     if unknown := sorted(set(config) - {"hydra"}):
         raise ValueError(
             f"unknown --config key {unknown[0]!r}: settings go in --config hydra='key=value ...'"
         )
-    overrides = shlex.split(str(config.get("hydra") or ""))
+    text = str(config.get("hydra") or "")
+    if settings and settings.config_args:
+        typed = settings.config_args[-1]
+        text = (shlex.split(typed)[0] if typed.startswith("'") else typed).partition("=")[2]
+        # Snakemake hands it to a cluster job's shell by `repr`, unless it is quoted already.
+        settings.config_args = [shlex.quote(f"hydra={text}")]
+    overrides = _words(text)
     for override in overrides:
         for habit, advice in _HYDRA_HABITS.items():
             if re.match(habit, override):
@@ -72,21 +83,22 @@ def requested_overrides(config: Mapping[str, Any]) -> list[str]:
     return overrides
 
 
+def _words(text: str) -> list[str]:
+    """As a shell splits it. Quotes round several overrides, as Snakemake's API adds, are none."""
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise ValueError(f"hydra={text} cannot be split as by a shell: {error}") from None
+    parts = words[0].split() if len(words) == 1 and text[0] in "'\"" else []
+    return parts if parts and all("=" in part for part in parts) else words
+
+
 def expand(overrides: list[str], conf: Path) -> list[Run]:
     """One run for each combination of the comma-separated values."""
     try:
-        parsed = OverridesParser.create().parse_overrides(overrides)
-        keys = [override.get_key_element() for override in parsed]
-        if repeated := [key for key in keys if keys.count(key) > 1]:
-            raise ValueError(f"{repeated[0]} is set twice; to sweep it, write {repeated[0]}=a,b")
-        axes = [
-            [f"{key}={value}" for value in dict.fromkeys(override.sweep_string_iterator())]
-            if override.is_sweep_override()
-            else [text]
-            for key, override, text in zip(keys, parsed, overrides, strict=True)
-        ]
         with initialize_config_dir(str(conf.resolve()), version_base=None):
-            return [Run(point, _checked(point, conf)) for point in itertools.product(*axes)]
+            points = itertools.product(*_axes(overrides))
+            return [Run(point, _checked(point, conf)) for point in points]
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         cause = (
             f" ({error.__cause__})" if isinstance(error, HydraException) and error.__cause__ else ""
@@ -94,6 +106,24 @@ def expand(overrides: list[str], conf: Path) -> list[Run]:
         first_line = f"{error}".partition("\n")[0]
         key = f"{error.full_key}: " if getattr(error, "full_key", None) else ""  # type: ignore[union-attr]
         raise ValueError(f"bad configuration: {key}{first_line}{cause}") from None
+
+
+def _axes(overrides: list[str]) -> list[list[str]]:
+    """For each key, its override at each value that it takes."""
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())  # which a glob asks
+    parsed = parser.parse_overrides(overrides)
+    keys = [override.get_key_element() for override in parsed]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise ValueError(f"{repeated[0]} is set twice; to sweep it, write {repeated[0]}=a,b")
+    axes = [
+        [f"{key}={value}" for value in dict.fromkeys(override.sweep_string_iterator())]
+        if override.is_sweep_override()
+        else [text]
+        for key, override, text in zip(keys, parsed, overrides, strict=True)
+    ]
+    if [] in axes:
+        raise ValueError(f"{overrides[axes.index([])]} sweeps over nothing")
+    return axes
 
 
 def _checked(overrides: tuple[str, ...], conf: Path) -> Settings:
