@@ -1,10 +1,14 @@
+__use_yte__: true
+__definitions__:
+  - from tvs_experiments.pipeline.slurm import status_command
+
 executor: slurm
 jobs: 64
 local-cores: 2  # for the cheap rules, which run where snakemake does
 retries: 2  # each retry doubles the memory and time requests
 rerun-incomplete: true
 latency-wait: 60
-slurm-status-command: squeue  # sacct needs accounting, which not every cluster has
+slurm-status-command: ?status_command()  # sacct where accounting answers, and else squeue
 slurm-pass-command-as-script: true  # keeps the job's shell away from Hydra's ${...}
 
 default-resources:
