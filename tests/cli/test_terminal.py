@@ -69,4 +69,4 @@ def test_select_names_its_picks_as_the_source_does(tvs):
 def test_only_one_module_prints():
     modules = (ROOT / "src/temporal_vendi/cli").glob("*.py")
     printing = {path.name for path in modules if re.search(r"\bprint\(", path.read_text("utf-8"))}
-    assert printing - {"collect.py"} == {"terminal.py"}
+    assert printing == {"terminal.py"}

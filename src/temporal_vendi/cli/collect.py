@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from temporal_vendi.cli import options, outputs
+from temporal_vendi.cli import options, outputs, terminal
 from temporal_vendi.collecting import environments, models
 
 HELP = "play episodes with a saved stable-baselines3 model"
@@ -60,9 +60,9 @@ def run(arguments: Namespace) -> None:
     rollouts.save(arguments.output)
     success = f", {np.mean(rollouts.success):.0%} successes" if rollouts.success else ""
     mean = f", mean return {np.mean(rollouts.returns):.4g}" if rollouts.returns else ""
-    print(f"{arguments.output}: {len(rollouts):,} episodes of {rollouts.state}{mean}{success}")
-    for warning in rollouts.warnings:
-        print(f"Warning: {warning}.")
+    told = f"{len(rollouts):,} episodes of {rollouts.state}{mean}{success}"
+    terminal.show(f"{arguments.output}: {told}")
+    terminal.show_warnings(rollouts.warnings)
 
 
 def _environment(arguments: Namespace) -> Any:

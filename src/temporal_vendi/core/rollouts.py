@@ -137,6 +137,8 @@ class Rollouts(list[np.ndarray]):
             values = label(self, name)
             is_plain = len({np.shape(v) for v in values}) == 1 and np.array(values).dtype != object
             arrays[f"label_{number}"] = values if is_plain else list(map(str, values))
+            if all(type(value) is int and 0 <= value < 2**64 for value in values):
+                arrays[f"label_{number}"] = np.array(values, np.uint64)  # or 2**63 would be a float
         write_arrays(path, "rollouts", arrays, self.sources)
 
 

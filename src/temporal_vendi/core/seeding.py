@@ -1,5 +1,6 @@
 """The global random generators, from which stable-baselines3 and dropout draw."""
 
+import random
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,8 +10,10 @@ import numpy as np
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed them, and put them back afterwards."""
+    """Seed Python's, numpy's and torch's, and put them back afterwards."""
     with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        random.seed(int(seed))
         stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
         np.random.seed(seed)  # noqa: NPY002
         if torch := sys.modules.get("torch"):

@@ -11,6 +11,7 @@ from pathlib import Path
 from temporal_vendi.core.matching import in_order
 from temporal_vendi.core.names import listed
 from temporal_vendi.core.rollouts import Rollouts, concatenated
+from temporal_vendi.core.storage import as_source
 from temporal_vendi.io.formats import buffers, containers, minari, rllib
 from temporal_vendi.io.formats.arrow import ArrowFile, Parquet
 from temporal_vendi.io.formats.delimited import Delimited
@@ -54,14 +55,15 @@ def read_paths(paths: Sequence[Path], request: Request) -> Rollouts:
     """One file or folder, or several that are one set of episodes."""
     found = list(dict.fromkeys(match for path in paths for match in expanded(path)))
     inside = (path.rglob("*") if path.is_dir() else [path] for path in found)
-    request.sources += [file.absolute() for files in inside for file in files if file.is_file()]
+    read = [file.absolute() for files in inside for file in files if file.is_file()]
+    request.sources += [*read, *map(as_source, [*paths, *found])]
     try:
         if len(found) == 1:
             return (_read_folder if found[0].is_dir() else _read_file)(found[0], request)
         files = [f for p in found for f in (_files_in(p, request) if p.is_dir() else [p])]
         return _read_files(files, request)
     except Exception:
-        for file in request.sources:
+        for file in read:
             if file.stat().st_size < 1024 and file.read_bytes().startswith(_LFS):
                 raise ValueError(f"{file.name} only points to its data: run git lfs pull") from None
         raise
@@ -116,6 +118,7 @@ def _read_lerobot(folder: Path, request: Request) -> Rollouts:
     request.episode_columns = request.episode_columns or ["episode_index"]
     request.step_column = request.step_column or "frame_index"
     rollouts = _read_files(files, request)
+    rollouts.labels.pop("file", None)  # its files are shards, and no runs
     total = json.loads((folder / "meta/info.json").read_bytes()).get("total_episodes")
     if total not in (None, len(rollouts)):
         request.warnings.append(

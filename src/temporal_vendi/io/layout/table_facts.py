@@ -62,7 +62,7 @@ def _add_ids(rollouts: Rollouts, layout: Layout, rows: Episodes) -> None:
     table, firsts = layout.table, rows.heads().states
     keys = [cells.trimmed(table.column(name).take(firsts)).to_pylist() for name in layout.keys.used]
     ids = [":".join(map(cells.label_text, parts)) for parts in zip(*keys, strict=True)]
-    if table.files is not None and table.file_names:
+    if table.files is not None and table.file_names and not layout.keys.are_unique:
         files = [table.file_names[k] for k in table.files[firsts]]
         if len(set(ids)) < len(files):
             ids = [":".join(parts) for parts in zip(files, *[ids] * bool(ids), strict=True)]
