@@ -45,6 +45,9 @@ def assert_read(path, expected=EPISODES, **options):
         "\ufeff" + CSV.replace("\n", "\r\n"),
         "Rollouts of agent 1, episode\n\n" + CSV.replace("\n", "\n,,,,,,\n\n", 3),
         CSV.encode("utf-16"),
+        f"```csv\n{CSV}```\n",
+        CSV.replace("\n", "\n-,s,m,m/s,,,\n", 1),
+        CSV.translate({ord("0") + k: 0xFF10 + k for k in range(10)}),
     ],
     ids=lambda _: "",
 )
@@ -62,6 +65,7 @@ def test_saved_tables_give_the_clean_result(tmp_path, content):
         ("episode,x\n0,1\n0,\n", "line 3, column 'x': '' is empty"),
         ("episode,x\n0,1\n0,nan\n", "line 3.*NaN"),
         ("episode,x\n0,1\n0,oops\n", "line 3.*not a number"),
+        ("episode,x\n0,1\n0,10²\n", "line 3.*not a number"),
         ("episode,x\n0,1,5\n", "line 2 has 3 cells"),
         ('episode,x\n0,"1,234"\n', "thousands"),
         ("episode;x\n0;1,5\n0;1.234\n", "line 3.*decimal commas"),
@@ -73,9 +77,17 @@ def test_saved_tables_give_the_clean_result(tmp_path, content):
     ],
 )
 def test_ambiguous_tables_are_refused(tmp_path, content, cause):
-    (tmp_path / "a.csv").write_text(content)
+    (tmp_path / "a.csv").write_text(content, "utf-8")
     with pytest.raises(ValueError, match=rf"a\.csv: .*{cause}"):
         tv.load(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    "cell", ["-1,234,567.5", "-1.234.567,5", "-1\u00a0234\u00a0567,5", "1234567.5-"]
+)
+def test_thousands_beside_a_decimal_mark(tmp_path, cell):
+    (tmp_path / "a.csv").write_text(f"episode;x\n0;{cell}\n0;2\n", "utf-8")
+    assert tv.load(tmp_path / "a.csv")[0].tolist() == [[-1234567.5], [2]]
 
 
 def test_the_state_is_reported_and_can_be_chosen(tmp_path):
@@ -90,6 +102,9 @@ def test_parquet_and_json_lines(tmp_path, frame):
     frame.to_parquet(tmp_path / "a.parquet")
     frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
     assert_read(tmp_path / "a.parquet")
+    assert_read(tmp_path / "a.jsonl")
+    whole = frame.to_json(orient="records", indent=1)
+    (tmp_path / "a.jsonl").write_text(f"// a comment\n```json\n{whole}\n```")
     assert_read(tmp_path / "a.jsonl")
 
 

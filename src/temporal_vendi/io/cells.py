@@ -16,6 +16,9 @@ _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf(inity)?)$"
 _COMMA_DECIMAL = r"(?i)^[+-]?\d*,\d+(e[+-]?\d+)?$"
 WHOLE = r"^-?\d+([.,]0*)?$|^-?\d[.,]\d*[eE]\+?0?\d$"  # also as np.savetxt writes one
 THOUSANDS = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
+_GROUPED = (
+    r"^([+-]?\d+)[,' ](\d{3}(?:[,' ]\d{3})*\.\d+)$|^([+-]?\d+)[.' ](\d{3}(?:[.' ]\d{3})*,\d+)$"
+)
 _LIST = r"(?s)^(\(*\[.*\]\W*|\(.*,.*\)|[^,\s]+(,\s[^,]+)+|[^,\s]+(,[^,\s]+){2,}|\S+,-\S+)$"
 # What numpy and torch print round a number.
 _WRAPPER = r",\s*(dtype|device|grad_fn|requires_grad|shape)=[^)]*|\b(np\.\w+|tensor|array)\b"
@@ -32,11 +35,9 @@ class CellError(ValueError):
 
 
 def fits(column: pa.Array, kind: pa.DataType) -> bool:
-    try:
-        column.cast(kind)
-    except pa.ArrowInvalid:
-        return False
-    return True
+    with suppress(pa.ArrowInvalid):
+        return column.cast(kind) is not None
+    return False
 
 
 def to_column(values: Sequence[Any]) -> pa.Array:
@@ -76,12 +77,17 @@ def label_text(text: str) -> str:
 def trimmed(column: pa.Array) -> pa.Array:
     if pa.types.is_fixed_size_binary(column.type):  # a UUID
         column = pa.array([cell and cell.hex() for cell in column.to_pylist()])
-    text = pc.fill_null(column.cast(pa.large_string()), "")
+    text = pc.utf8_normalize(pc.fill_null(column.cast(pa.large_string()), ""), "NFC")
     return pc.utf8_trim(text, " \t\n\"'\u00a0\u202f\u200b\ufeff")
 
 
 def plain_text(column: pa.Array) -> pa.Array:
-    text = pc.replace_substring_regex(trimmed(column), "[\u2212\u2013]", "-")
+    text = pc.replace_substring_regex(
+        pc.utf8_normalize(trimmed(column), "NFKC"), "[\u2212\u2013]", "-"
+    )
+    text = pc.replace_substring_regex(text, r"^([\d.,]+)-$", r"-\1")
+    for _ in range(4 * matches(text, _GROUPED).any()):  # thousands beside a decimal mark
+        text = pc.replace_substring_regex(text, _GROUPED, r"\1\2\3\4")
     text = pc.replace_substring_regex(text, _WRAPPED_NUMBER, r"\1")
     for words, number in _WORDS.items():
         text = pc.replace_substring_regex(text, rf"(?i)\b({words})\b", number)

@@ -17,11 +17,11 @@ import torch
 
 from temporal_vendi.collecting.environments import make
 from temporal_vendi.collecting.normalising import GYMNASIUM
-from temporal_vendi.core.seeding import seeded
 from temporal_vendi.collecting.taps import hold_statistics, layers
 from temporal_vendi.core.checks import check_integer
 from temporal_vendi.core.names import is_a
 from temporal_vendi.core.runtime import Runtime
+from temporal_vendi.core.seeding import seeded
 from temporal_vendi.core.storage import read_arrays, write_arrays
 from temporal_vendi.population import carried
 from temporal_vendi.population.checkpoint import Checkpoint, summary

@@ -57,9 +57,7 @@ class Delimited(Table):
     def read(self, names: Sequence[str]) -> pa.Table:
         for k in self._unnamed if not self.request.columns else ():
             if cells.kind_of(_column(self._sample, k)) == "number":
-                raise ValueError(
-                    f"column {k + 1} has values but no name: name it, or give --columns"
-                )
+                raise ValueError(f"column {k + 1} has no name: name it, or give --columns")
         chunks: dict[str, list[pa.Array]] = {name: [] for name in names}
         lines, measures = [], set(filter(self._is_measure, names))
         for rows, numbers in self._blocks(_BLOCK):
@@ -71,7 +69,9 @@ class Delimited(Table):
                     with suppress(pa.ArrowInvalid):
                         parts[-1] = parts[-1].cast(pa.float64())
         self._lines = np.concatenate(lines)
-        return pa.table({name: _of_one_type(parts) for name, parts in chunks.items()})
+        for parts in (parts for parts in chunks.values() if len({p.type for p in parts}) > 1):
+            parts[:] = [part.cast(pa.string()) for part in parts]
+        return pa.table({name: pa.chunked_array(parts) for name, parts in chunks.items()})
 
     def _is_measure(self, name: str) -> bool:
         is_key = plain(name) in map(plain, self.request.episode_columns)
@@ -110,14 +110,15 @@ class Delimited(Table):
     def _are_data(self, rows: pa.ListArray) -> np.ndarray:
         """(n,) bool. Only a row's first cell can show that it needs a closer look."""
         first = pc.utf8_trim_whitespace(_column(rows, 0))
-        odd = pc.or_(pc.is_in(first, pa.array(["", self._header[0]])), pc.starts_with(first, "#"))
+        odd = pc.is_in(first, pa.array(["", "```", self._header[0]]))
+        odd = pc.or_(odd, pc.starts_with(first, "#"))
         kept = ~odd.to_numpy(zero_copy_only=False)
         kept[~kept] = [not self._is_noise(row) for row in rows.filter(odd).to_pylist()]
         return kept
 
     def _is_noise(self, row: list[str]) -> bool:
         """A blank row, the header once more, or a comment. "#DIV/0!" beside numbers is none."""
-        if row[0].startswith("#"):
+        if row[0].startswith(("#", "```")):
             return len(row) != len(self._header) or not any(map(NUMBER.fullmatch, row[1:]))
         trimmed = [cell.strip() for cell in row]
         return not any(trimmed) or trimmed[: len(self._header)] == self._header
@@ -136,8 +137,3 @@ def _column(rows: pa.ListArray, number: int) -> pa.Array:
     offsets = rows.offsets.to_numpy()
     places = offsets[:-1] + number
     return rows.values.take(pa.array(places, mask=places >= offsets[1:])).fill_null("")
-
-
-def _of_one_type(chunks: list[pa.Array]) -> pa.ChunkedArray:
-    is_mixed = len({chunk.type for chunk in chunks}) > 1
-    return pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks] if is_mixed else chunks)

@@ -11,6 +11,7 @@ from temporal_vendi.io.names import FLAG_ROLES, Role, role
 from temporal_vendi.io.request import Request
 
 NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,eE+-]*\s*")
+_UNIT = re.compile(r"|-|%|°\w?|[(\[]\D+\d?[)\]]|([kcm]?m|m?s|rad|deg|k?g|px|EUR|USD)(/\w+)?")
 _DELIMITERS = ",;\t| "
 _TUM = "timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw"
 Header = tuple[int, str, list[str]]  # the lines above the first row, the delimiter, the names
@@ -39,9 +40,11 @@ def _candidates(
 ) -> Iterator[tuple[tuple[int, ...], Header]]:
     given = set(map(plain, [*request.episode_columns, *request.columns]))
     rows = [_cells(line, delimiter) for line in lines]
-    filled = [k for k, row in enumerate(rows) if row and lines[k][0] != "#"]
+    filled = [k for k, row in enumerate(rows) if row and not lines[k].startswith(("#", "```"))]
     for number, row in enumerate(rows):
-        below = [rows[k] for k in filled if k > number]
+        units = rows[number + 1] if number + 1 in filled else []
+        first = number + 1 + (len(units) > 1 and all(map(_UNIT.fullmatch, units)))
+        below = [rows[k] for k in filled if k >= first]
         words = [cell for cell in row if cell and not NUMBER.fullmatch(cell)]
         marks = any(role(w) in (Role.EPISODE, *FLAG_ROLES) or plain(w) in given for w in words)
         if marks and len(row) > 1 and lines[number][0] != "#":
@@ -52,7 +55,7 @@ def _candidates(
         place = number if lines[number][0] == "#" else len(lines) * 2 - number  # the last comment
         if words and fits:
             rank = len(row) > 1, delimiter != " ", marks, len(row), place  # titles have spaces too
-            yield rank, (number + 1, delimiter, row)
+            yield rank, (first, delimiter, row)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

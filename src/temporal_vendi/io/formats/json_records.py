@@ -1,6 +1,7 @@
 """JSON and JSON Lines: a record for each step, or for each episode."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from temporal_vendi.io.table import SAMPLE, Table
 from temporal_vendi.io.text import encoding_of, open_text
 from temporal_vendi.io.views import flatten
 
+_COMMENT = re.compile(r"(?m)^[ \t]*(#|//|```).*")
 _SAMPLED = 2**22  # characters at most
 
 
@@ -41,7 +43,8 @@ class Records(Table):
             if self._by_line:
                 parsed = ((n, len(text), _parsed(text, n)) for n, text in _lines(file))
             else:
-                parsed = ((n, 0, r) for n, r in enumerate(_listed(_parsed(file.read(), 1)), 1))
+                text = _COMMENT.sub("", file.read()).rstrip("\x1a \n") or "[]"
+                parsed = ((n, 0, r) for n, r in enumerate(_listed(_parsed(text, 1)), 1))
             for place, length, record in parsed:
                 yield from ((place, length, _flat(batch)) for batch in _batches(record))
 
@@ -61,7 +64,7 @@ class Records(Table):
 
 def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:
     texts = (line.strip().strip("\ufeff\x1a") for line in file)
-    return ((n, t) for n, t in enumerate(texts, 1) if t and not t.startswith(("#", "//", "```")))
+    return ((n, t) for n, t in enumerate(texts, 1) if t and not _COMMENT.match(t))
 
 
 def _is_value(line: str) -> bool:

@@ -6,7 +6,6 @@ None of it is needed for a score, so what cannot be read is left out, with the r
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -99,9 +98,11 @@ def with_facts(
         except ValueError as error:
             request.reasons.append(f"the {kind} could not be read: {cause_of(error)}")
     for name in (name for name in kinds if kinds[name] == "labels"):
-        with suppress(ValueError):
+        try:
             if (values := read(name)) is not None:
                 rollouts.labels[_PLACE.sub("", name)] = list(hashable(_constant(values)))
+        except ValueError as error:
+            request.reasons.append(f"the values of {name} are no label: {cause_of(error)}")
     return rollouts
 
 
