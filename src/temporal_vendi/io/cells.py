@@ -82,9 +82,8 @@ def trimmed(column: pa.Array) -> pa.Array:
 
 
 def plain_text(column: pa.Array) -> pa.Array:
-    text = pc.replace_substring_regex(
-        pc.utf8_normalize(trimmed(column), "NFKC"), "[\u2212\u2013]", "-"
-    )
+    text = pc.replace_substring_regex(trimmed(column), r"\p{No}", "?")  # or 10² would become 102
+    text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[\u2212\u2013]", "-")
     text = pc.replace_substring_regex(text, r"^([\d.,]+)-$", r"-\1")
     for _ in range(4 * matches(text, _GROUPED).any()):  # thousands beside a decimal mark
         text = pc.replace_substring_regex(text, _GROUPED, r"\1\2\3\4")

@@ -68,10 +68,8 @@ class Request:
         rollouts = Rollouts(episodes, state + self.dims_text)
         is_named = len(widths) > 1 or plain(next(iter(widths))) not in ("", *STATE_KEYS)
         if is_named and not self.frame_shapes:
-            parts = [
-                (plain(name), k, width) for name, width in widths.items() for k in range(width)
-            ]
-            names = [f"{name}_{k}" if width > 1 else name for name, k, width in parts]
+            ends = {name: [f"_{k}" * (n > 1) for k in range(n)] for name, n in widths.items()}
+            names = [plain(name) + end for name in widths for end in ends[name]]
             rollouts.columns = self.kept(np.array(names)).tolist()
         return rollouts
 

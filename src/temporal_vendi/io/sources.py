@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from temporal_vendi.core.matching import in_order
-from temporal_vendi.core.names import listed
+from temporal_vendi.core.names import STATE_KEYS, listed
 from temporal_vendi.core.rollouts import Rollouts, concatenated
 from temporal_vendi.core.storage import as_source
 from temporal_vendi.io.formats import buffers, containers, minari, rllib
@@ -31,12 +31,7 @@ _TEXT: dict[str, Opener] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tum", ".kitti"), Delimited),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), Records),
 }
-_TABLES: dict[str, Opener] = {
-    **_TEXT,
-    ".parquet": Parquet,
-    ".arrow": ArrowFile,
-    ".feather": ArrowFile,
-}
+_TABLES = _TEXT | {".parquet": Parquet, ".arrow": ArrowFile, ".feather": ArrowFile}
 _ARRAYS: dict[str, Callable[[Path, Request], Rollouts]] = {
     ".npy": containers.read_npy,
     **dict.fromkeys((".npz", ".zip"), containers.read_zip),
@@ -84,9 +79,7 @@ def _read_file(path: Path, request: Request) -> Rollouts:
             "a pickle can run code, so it is never loaded: if you trust it, load it yourself and "
             "pass the object to temporal_vendi.load"
         )
-    raise ValueError(
-        f"its format is not known; the formats are {', '.join([*_ARRAYS, *_TABLES])} and folders"
-    )
+    raise ValueError(f"its format is none of {', '.join([*_ARRAYS, *_TABLES])}, and no folder")
 
 
 def _read_table(table: Table, request: Request) -> Rollouts:
@@ -160,17 +153,13 @@ def _read_files(paths: list[Path], request: Request) -> Rollouts:
         patterns = " or ".join(f"'FOLDER/**/*{kind}'" for kind in kinds)
         raise ValueError(f"it holds several kinds of file: choose with a pattern, as in {patterns}")
     request.reasons.append(f"its {len(files):,} files are one set: {listed(list(files), 3)}")
-    # As in actions.csv, or run_3_actions.npy.
-    roles = {n: role(NUMBERED.sub(lambda m: m[3] or m[1], f.stem)) for n, f in files.items()}
-    if kinds == [".npy"] and {Role.OBSERVED, Role.ACTION} & {*roles.values()}:
-        arrays = {name[:-4]: containers.NpyArray(file) for name, file in files.items()}
-        return from_stored(arrays, request)
-    numbers = {name: re.sub(r"\D", "", name) for name in files}
-    states = {numbers[name] for name in files if roles[name] not in (Role.ACTION, Role.REWARD)}
-    others = [n for n in files if roles[n] in (Role.ACTION, Role.REWARD) and numbers[n] in states]
-    request.skipped += others
-    for name in others:
-        del files[name]
+    leaves = {n: NUMBERED.sub(lambda m: m[3] or m[1], f.stem) for n, f in files.items()}
+    told = {name for name in files if role(leaves[name]) in (Role.ACTION, Role.REWARD)}
+    if kinds == [".npy"] and (told or {*STATE_KEYS} & {*leaves.values()}):  # as in an npz file
+        return from_stored({n[:-4]: containers.NpyArray(f) for n, f in files.items()}, request)
+    numbers = {re.sub(r"\D", "", name) for name in files.keys() - told}
+    for name in sorted(name for name in told if re.sub(r"\D", "", name) in numbers):
+        request.skipped.append(files.pop(name).name)  # as run_3_actions.csv is beside run_3.csv
     request.whole = True
     if kinds[0] in _TABLES:
         tables = {}

@@ -106,10 +106,9 @@ def open_hdf5(path: Path) -> Iterator[Arrays]:
 
         def opened(name: str) -> Any:
             if (array := file.get(name)) is not None:
-                return _without_time(array) if _MUJOCO.fullmatch(name) else array
+                return array
             group, _, attribute = name.rpartition("/")
-            value = file[group or "/"].attrs.get(attribute)
-            return None if value is None else np.asarray(value)
+            return np.asarray(file[group or "/"].attrs.get(attribute))
 
         if file.id.links.visit(lambda link: is_too_deep(link) or None):
             raise ValueError("it is nested too deeply")
@@ -120,17 +119,18 @@ def open_hdf5(path: Path) -> Iterator[Arrays]:
         yield Lazy(names + ["_size"] * ("_size" in file.attrs), opened)  # which is Tianshou's
 
 
-def _without_time(states: Any) -> Any:
-    """robosuite saves MuJoCo's state, which begins with the time."""
-    if not is_numeric(states) or len(states.shape) != 2 or min(states.shape) < 2:
-        return states
-    rises = np.diff((states := small(states))[:, 0])
-    return states[:, 1:] if rises[0] > 0 and np.allclose(rises, rises[0], 1e-3, 0) else states
-
-
 def read_hdf5(path: Path, request: Request) -> Rollouts:
+    def opened(name: str) -> Any:
+        array = arrays[name]
+        if _MUJOCO.fullmatch(name) and is_numeric(array) and array.ndim == 2 <= min(array.shape):
+            rises = np.diff((array := small(array))[:, 0])
+            if rises[0] > 0 and np.allclose(rises, rises[0], rtol=1e-3, atol=0):
+                request.reasons.append("left out the first number of states: it is MuJoCo's clock")
+                return array[:, 1:]
+        return array
+
     with open_hdf5(path) as arrays:
-        return from_stored(arrays, request)
+        return from_stored(Lazy(arrays, opened), request)
 
 
 def _leaves(paths: list[str]) -> list[str]:

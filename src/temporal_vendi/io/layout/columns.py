@@ -15,6 +15,7 @@ from temporal_vendi.io.table import Table
 _MONITOR = {"r", "l", "t"}  # stable-baselines3's log of each episode's reward, length and time
 _NUMBERS = "number", "list"
 _LEROBOT = "observation.state"
+_CLOCK, _LABEL = "it rises like a clock", "it never changes within an episode"
 
 
 def column_roles(table: Table) -> dict[str, Role]:
@@ -43,9 +44,7 @@ def chosen(table: Table) -> list[str]:
 def candidates(table: Table, roles: dict[str, Role], request: Request) -> list[str]:
     """A column that may be state stays if it is unreadable, so that the error names its cell."""
     if given := chosen(table):
-        request.reasons.append(
-            f"the state was chosen with --{'columns' if request.columns else 'key'}"
-        )
+        request.reasons.append("the state was chosen with --columns or --key")
         return given
     if not set(roles.values()) & set(STATE_ROLES):  # a robot's log may hold only where it was sent
         roles |= {name: Role.UNKNOWN for name in roles if plain(name).startswith("target_")}
@@ -113,14 +112,10 @@ def settled(
         raise state.unclear([n for n in names if n in kept + doubtful], doubtful, "columns")
     if not kept:
         raise no_states(table)
-    for name in why:
-        request.left_out([name] if why[name] else [], why[name])
+    request.reasons += [f"left out {name}: {why[name]}" for name in why if why[name]]
     if roles[kept[0]] is not Role.OBSERVED:
         request.reasons.append(f"no column but {listed(kept)} can be the state")
     return state.without_repeated_goal(kept, partial(head, table), request)
-
-
-_CLOCK, _LABEL = "it rises like a clock", "it never changes within an episode"
 
 
 def _why_not_state(table: Table, name: str, order: np.ndarray, last: np.ndarray) -> str:

@@ -57,11 +57,11 @@ class Keys:
         if self.times is not None and self.episode:  # an episode's steps may go on in a shard
             new_file &= new_id[:-1] | (np.diff(self.times) != 1)
         elif new_id.sum() == _count(codes) > 1:  # so may its id, if files are cut anywhere
-            new_file &= not ((new_id[:-1] & ~new_file).any() or (self._ends == new_id).all())
+            new_file &= not ((new_id[:-1] & ~new_file).any() or (self.ends == new_id).all())
         return _parted(codes, np.append(0, np.cumsum(new_file)))
 
     @property
-    def _ends(self) -> np.ndarray:
+    def ends(self) -> np.ndarray:
         flags = [self._table.numbers(name, "0") for name in self.with_role(Role.END, Role.TIMEOUT)]
         return np.any([np.zeros(len(self._table)), *flags], axis=0)
 
@@ -69,7 +69,7 @@ class Keys:
         """Whether the states go on from each file that no flag ends, and that is no closed loop."""
         if self._table.files is None:
             return False
-        new_file, ends = np.diff(self._table.files) != 0, self._ends[:-1]
+        new_file, ends = np.diff(self._table.files) != 0, self.ends[:-1]
         places = new_file & ~ends, ~new_file & ~ends, ends
         joins, usual, resets = (_mean_step(states, np.arange(len(states)), p) for p in places)
         return 0 < joins <= BREAK * usual and (resets > BREAK * usual or any(ends & ~new_file))

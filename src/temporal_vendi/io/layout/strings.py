@@ -98,8 +98,7 @@ def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts
     table, keys = layout.table, layout.keys
     if request.dims is not None:
         raise ValueError("strings have no dimensions to choose among")
-    facts = fact_columns(layout, names)
-    table.load(names + layout.names, optional=list(facts))
+    table.load(names + layout.names, optional=list(fact_columns(layout, names)))
     parts = [
         [list(_strings(cell, blocks)) for cell in table.column(name).to_pylist()]
         for name, blocks in ((name, _holds_blocks(table, name)) for name in names)
@@ -126,4 +125,4 @@ def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts
         request.reasons.append(f"{silent:,} episodes have no string, and are the step {NOTHING}")
     request.reasons.append(f"the strings of {listed(names)} are the state")
     episodes = Rollouts((np.array(plan or [NOTHING], object) for plan in calls), listed(names))
-    return with_table_facts(episodes, layout, facts, rows)
+    return with_table_facts(episodes, layout, names, rows)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from temporal_vendi.core.episodes import Episodes
+from temporal_vendi.core.names import listed
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io import cells
 from temporal_vendi.io.layout.facts import WIDEST_LABEL, kinds_of, one_each, with_facts
@@ -37,10 +38,13 @@ def _is_small(table: Table, name: str, kind: str) -> bool:
 
 
 def with_table_facts(
-    rollouts: Rollouts, layout: Layout, kinds: dict[str, str], rows: Episodes | None
+    rollouts: Rollouts, layout: Layout, state: list[str], rows: Episodes | None
 ) -> Rollouts:
     """rows: each episode's row numbers, or None if each row is an episode."""
-    table = layout.table
+    table, kinds = layout.table, fact_columns(layout, state)
+    used = {*state, *layout.keys.episode, *layout.keys.steps, ""}
+    if unused := [name for name in table.names if name not in used]:
+        rollouts.state += f" (not {listed(unused)})"
     _add_ids(rollouts, layout, one_each(np.arange(len(table))) if rows is None else rows)
 
     def read(name: str) -> Episodes | None:
@@ -76,7 +80,7 @@ def _values(table: Table, name: str) -> np.ndarray:
     column, kind = table.column(name), table.kind(name)
     if (pa.types.is_nested(column.type) and kind != "list") or pa.types.is_binary(column.type):
         raise ValueError(f"column {name!r} holds neither numbers nor text")
-    is_code = cells.is_text(column.type) and cells.matches(column, r"^0\d+$").any()  # as 01 is
+    is_code = cells.is_text(column.type) and cells.matches(table.sample(name), r"^0\d+$").any()
     if kind in ("text", "garbled") or is_code:
         encoded = pc.dictionary_encode(cells.trimmed(column))
         return np.array(encoded.dictionary.to_pylist(), str)[encoded.indices.to_numpy()]

@@ -32,9 +32,9 @@ def from_table(table: Table, request: Request) -> Rollouts:
     sure = state.named(found, roles)
     following = columns.following_columns(table, sure or found)
     table.load(found + following + layout.names, optional=list(fact_columns(layout, sure)))
-    if records := _record_columns(layout, found, sure, request):
+    if records := _record_columns(layout, found, sure):
         episodes = _from_records(table, records, request)
-        return with_table_facts(episodes, layout, fact_columns(layout, records), None)
+        return with_table_facts(episodes, layout, records, None)
 
     order, rows = layout.arranged(likely := _side_by_side(table, sure or found))
     if (last := rows.ends | rows.last).all() and len(order) > 1 and not is_given:
@@ -53,11 +53,8 @@ def from_table(table: Table, request: Request) -> Rollouts:
             raise ValueError(f"{listed(following)} and {listed(names)} differ in width")
     widths = {name: table.numbers(name)[0].size for name in names}
     cut = layout.cut(rows)
-    used = {*names, *layout.keys.episode, *layout.keys.steps, ""}
-    unused = [name for name in table.names if name not in used]
-    label = f"columns {listed(names, 64)}" + (f" (not {listed(unused)})" if unused else "")
-    episodes = request.rollouts(cut.episodes, label, widths)
-    return with_table_facts(episodes, layout, fact_columns(layout, names), cut.rows)
+    episodes = request.rollouts(cut.episodes, f"columns {listed(names, 64)}", widths)
+    return with_table_facts(episodes, layout, names, cut.rows)
 
 
 def _by_step(table: Table) -> Table:
@@ -98,11 +95,9 @@ def _one_sign(states: np.ndarray, names: list[str], last: np.ndarray) -> np.ndar
     return states
 
 
-def _record_columns(
-    layout: Layout, found: list[str], sure: list[str], request: Request
-) -> list[str]:
+def _record_columns(layout: Layout, found: list[str], sure: list[str]) -> list[str]:
     """The state's columns if each row holds a whole episode, and otherwise none."""
-    table, keys = layout.table, layout.keys
+    table, keys, request = layout.table, layout.keys, layout.table.request
     names = [name for name in found if table.kind(name) == "list"]
     if not names or ((request.columns or request.key) and names != found):
         return []
@@ -110,11 +105,10 @@ def _record_columns(
     is_nested = bool((counts != lengths).any())
     ends = [name for name in layout.flags if layout.roles[name] is not Role.START]
     per_step = [name for name, kind in layout.roles.items() if kind is Role.STEP] + ends
+    has_steps = any(table.kind(n) == "list" and table.lists(n)[1].max() > 1 for n in per_step)
     if keys.steps or keys.has_single_rows:
         is_records = keys.has_single_rows
-    elif any(
-        table.kind(name) == "list" and table.lists(name)[1].max() > 1 for name in per_step
-    ) or (ends and not keys.episode and np.any([table.numbers(n, "0") for n in ends], 0).all()):
+    elif has_steps or (ends and not keys.episode and keys.ends.all()):
         is_records = True
     elif np.ptp(lengths) or not (keys.episode or layout.flags or request.whole):
         # `obs` on each row may be one state, but `states` are several.
