@@ -31,7 +31,8 @@ _TEXT: dict[str, Opener] = {
     **dict.fromkeys((".csv", ".tsv", ".txt", ".tum", ".kitti"), Delimited),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), Records),
 }
-_TABLES = _TEXT | {".parquet": Parquet, ".arrow": ArrowFile, ".feather": ArrowFile}
+_ARROW: dict[str, Opener] = {".parquet": Parquet, ".arrow": ArrowFile, ".feather": ArrowFile}
+_TABLES = _TEXT | _ARROW
 _ARRAYS: dict[str, Callable[[Path, Request], Rollouts]] = {
     ".npy": containers.read_npy,
     **dict.fromkeys((".npz", ".zip"), containers.read_zip),
