@@ -43,7 +43,7 @@ IMPORTS = {module: set(imported(tree)) for module, tree in TREES.items()}
 LAYERS = [
     "version core",
     "io.names io.request io.text io.cells",
-    "io.table io.paths",
+    "io.table io.paths io.views",
     "io.layout",
     "io.formats",
     "io",

@@ -27,6 +27,11 @@ TEXTS = {
     "b.csv": STEPS.drop(columns="episode").to_csv(sep=";", decimal=","),
     "c.csv": LISTED.to_csv(index=False),
     "a.jsonl": STEPS.to_json(orient="records", lines=True),
+    "c.jsonl": "\n".join(
+        json.dumps({"eps_id": [k] * len(e), "obs": e.tolist(), "dones": [0] * len(e)})
+        for k, e in enumerate(EPISODES)
+    ),
+    "a.txt": STEPS.to_csv(sep=" ", header=False, index=False),
     "b.jsonl": "\n".join(json.dumps({"obs": e.tolist(), "done": True}) for e in EPISODES),
 }
 PIECES = [
@@ -73,6 +78,7 @@ def test_fuzzed_arrays():
     rng = np.random.default_rng(0)
     names = ["obs", "next_obs", "dones", "timeouts", "episode_starts", "lengths", "mask", "pad"]
     names += ["episode_ends", "indices", "episode", "t", "valids", "obs_1", "ep_0/obs", "obs/rgb"]
+    names += ["done", "rew", "rewards", "actions", "next/done", "pos", "full", "seed"]
     for _ in range(10 * ROUNDS):
         shape, arrays = (
             rng.choice([0, 1, 2, 3, 9, 30], 4, p=[0.02, *[0.14] * 2, 0.2, 0.25, 0.25]),

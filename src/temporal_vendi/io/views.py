@@ -117,7 +117,9 @@ def picked(arrays: Arrays, grid: tuple[int, ...], places: np.ndarray, marks: Arr
         missing = sorted(np.subtract(grid, shape[: len(grid)])) if shape[len(grid) - 1 :] else []
         if shape[: len(grid)] == grid or missing == [0, 1]:
             lasts = np.cumsum(marks.get("lengths", []) if any(missing) else [], dtype=int) - 1
-            return _Picked(array, tuple(np.delete(axis, lasts) for axis in index))
+            kept = tuple(np.delete(axis, lasts) for axis in index)
+            fits = all((axis < size).all() for axis, size in zip(kept, shape, strict=False))
+            return _Picked(array, kept) if fits else None
         if shape[:1] == (math.prod(grid),):  # stable-baselines3 flattens some to train on them
             return _Picked(array, (np.ravel_multi_index(index, grid, order="F"),))
         return array
