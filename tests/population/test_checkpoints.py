@@ -3,7 +3,6 @@
 import copy
 import os
 import random
-import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -16,7 +15,6 @@ import pytest
 from gymnasium import wrappers
 from gymnasium.envs.toy_text import FrozenLakeEnv
 from stable_baselines3.common.monitor import Monitor
-from support import ROOT
 
 import temporal_vendi as tv
 from temporal_vendi import population as tvp
@@ -186,12 +184,12 @@ def test_a_file_that_appears_during_training_is_left_alone(tmp_path):
     assert path.read_text() == "mine"
 
 
-def test_a_released_checkpoint_still_resumes(tmp_path):
-    path = shutil.copy(ROOT / "tests/data/released/60559ee/population.checkpoint", tmp_path)
-    run = "FrozenLake-v1", tvp.DQN(buffer_size=16, hidden=2, batch_size=4), {"episodes": 8}
-    np.testing.assert_equal(train(path, *run).history, train(None, *run).history)
-    with pytest.raises(ValueError, match="other settings"):
-        train(path, *run, seed=1)
+def test_a_checkpoint_that_records_no_settings_is_refused_and_kept(tmp_path):
+    content = b"temporal-vendi checkpoint 1\n('<FrozenLakeEnv<FrozenLake-v1>>', 2, 0)\n..."
+    (path := tmp_path / "old").write_bytes(content)
+    with pytest.raises(ValueError, match="does not record"):
+        train(path)
+    assert path.read_bytes() == content
 
 
 class Novelty(gym.Wrapper):

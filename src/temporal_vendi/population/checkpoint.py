@@ -16,21 +16,12 @@ _MARK = b"temporal-vendi checkpoint "
 _NAMED = 3  # differences in a message
 
 
-def summary(*parts: object) -> bytes:
-    """The line that stands for the settings in the checkpoints of releases up to 0.2."""
-    return ascii(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(parts))).encode() + b"\n"
-
-
 @dataclass(frozen=True)
 class Checkpoint:
-    """The file of one call of `train`. Any other file is neither unpickled nor written over.
-
-    summary: None if the training needs more than a file with such a line holds.
-    """
+    """The file of one call of `train`. Any other file is neither unpickled nor written over."""
 
     path: Path
     settings: Settings
-    summary: bytes | None
 
     def read(self) -> dict[str, Any] | None:
         if not self.path.exists():
@@ -71,8 +62,6 @@ class Checkpoint:
         return file
 
     def _differences(self, line: bytes) -> str:
-        if line == self.summary:
-            return ""
         try:
             stored = dict(json.loads(line))
         except (ValueError, TypeError):

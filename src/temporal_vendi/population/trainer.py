@@ -17,14 +17,13 @@ import torch
 
 from temporal_vendi.collecting.environments import make
 from temporal_vendi.collecting.normalising import GYMNASIUM
-from temporal_vendi.collecting.taps import hold_statistics, layers
+from temporal_vendi.collecting.taps import hold_statistics
 from temporal_vendi.core.checks import check_integer
-from temporal_vendi.core.names import is_a
 from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.core.seeding import seeded
 from temporal_vendi.core.storage import read_arrays, write_arrays
 from temporal_vendi.population import carried
-from temporal_vendi.population.checkpoint import Checkpoint, summary
+from temporal_vendi.population.checkpoint import Checkpoint
 from temporal_vendi.population.describing import CLOCKS, describe, describe_env, fingerprint
 from temporal_vendi.population.episode import Episode, play, reported_success
 from temporal_vendi.population.learners.base import Learner
@@ -87,7 +86,6 @@ class Population:
         began = [clock() for clock in CLOCKS]
         self._trial_env = self._make_env()
         self._spaces = Spaces(self._trial_env)
-        self._arguments = str(self._trial_env), learner, copy.copy(signal), size, seed
         self._seed = seed
         self._calls: list[str] = []  # of `train` and `restore`
         signal_rng, *rngs = np.random.default_rng(seed).spawn(size + 1)
@@ -151,7 +149,7 @@ class Population:
         check_integer(f"{unit}s", budget, 1)
         left = [budget] * len(self)
         call = f"train({unit}s={budget})"
-        file = self._checkpoint(Path(checkpoint), call, budget, unit) if checkpoint else None
+        file = self._checkpoint(Path(checkpoint), call) if checkpoint else None
         with seeded(0), Runtime(progress=progress).bar(sum(left), "training", unit) as bar:
             random.seed(f"{self._seed} {self._team.iteration}")
             if file and (state := file.read()):
@@ -173,16 +171,13 @@ class Population:
                     due = time.monotonic() + checkpoint_seconds
         self._calls.append(call)
 
-    def _checkpoint(self, path: Path, call: str, budget: int, unit: str) -> Checkpoint:
+    def _checkpoint(self, path: Path, call: str) -> Checkpoint:
         calls = {
             "the call": call,
             "what came before it": ", ".join(self._calls) or "nothing",
             "the number of updates before it": str(self._team.iteration),
         }
-        line = summary(*self._arguments, self._team.iteration, budget, unit)
-        wrappers = layers(self._trial_env)
-        normalises = any(is_a(w, GYMNASIUM, "NormalizeReward") for w in wrappers)
-        return Checkpoint(path, self._settings | calls, None if normalises else line)
+        return Checkpoint(path, self._settings | calls)
 
     def _state(self, left: list[int]) -> dict[str, Any]:
         """Every episode is over, so no simulator's state is needed."""
