@@ -10,14 +10,14 @@ from support import assert_episodes, routes
 
 import temporal_vendi as tv
 from temporal_vendi.cli import inputs
-from temporal_vendi.core.rollouts import concatenated
-from temporal_vendi.core.storage import as_source, check_output, write_arrays
+from temporal_vendi.core.rollouts import concatenated, save_selection
+from temporal_vendi.core.storage import check_output, write_arrays
 
 EPISODES = routes(2, 8, 12)
 OUTPUTS = {
     "report": ["score", "--report"],
     "distance": ["score", "--save-distance"],
-    "rollouts": ["select", "-n", "2", "-o"],
+    "selection": ["select", "-n", "2", "-o"],
 }
 
 
@@ -53,6 +53,7 @@ def writers():
         "report": lambda path: tv.write_report(path, result),
         "distance": lambda path: tv.save_distance(path, result.distance),
         "rollouts": tv.Rollouts(EPISODES).save,
+        "selection": lambda path: save_selection(tv.Rollouts(EPISODES), path),
         "population": lambda path: write_arrays(path, "population", {}),
         "numpy": lambda path: np.savez(path, *EPISODES, kind="rollouts"),
         "page": lambda path: Path(path).write_text("<!doctype html><title>Mine</title>"),
@@ -89,7 +90,7 @@ def test_no_output_joins_an_input(refused, source):
     Path("ahead.npz").symlink_to("runs/deep/new.npz")
     Path("runs/deep/away.npz").symlink_to("../../elsewhere.npz")
     for name in ("runs/deep/new.npz", "other/new.npz", "ahead.npz", "runs/deep/away.npz"):
-        assert "input" in refused(*OUTPUTS["rollouts"], name, source)
+        assert "input" in refused(*OUTPUTS["selection"], name, source)
 
 
 def test_an_output_may_lie_where_it_is_not_read(tvs, refused):
@@ -119,8 +120,7 @@ def test_the_library_never_saves_over_what_it_read(monkeypatch):
 
 @pytest.mark.parametrize("source", ["runs", "runs/*/*.npz"])
 def test_the_library_saves_nothing_among_its_sources(source, monkeypatch):
-    episodes = tv.Rollouts(EPISODES)
-    episodes.sources = [as_source(source)]
+    episodes = tv.load(source)
     monkeypatch.chdir("runs/deep")
     for distance in (tv.score(episodes).distance, tv.GraphDistance.fit(episodes)):
         with pytest.raises(ValueError, match="input"):

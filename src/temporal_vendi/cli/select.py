@@ -7,6 +7,7 @@ from temporal_vendi.analysis.selection import mode_numbers, most_diverse
 from temporal_vendi.cli import inputs, options, outputs
 from temporal_vendi.cli.terminal import show, show_warnings
 from temporal_vendi.core.checks import check_integer
+from temporal_vendi.core.rollouts import save_selection
 from temporal_vendi.core.tables import for_json
 from temporal_vendi.metric.options import Options
 from temporal_vendi.metric.problem import on_one_scale
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> None:
     check_integer("n", arguments.n, 1)
     if arguments.output:
         outputs.check_episodes_file(arguments.output)
-        outputs.check_files([arguments.output], outputs.input_paths(arguments))
+        outputs.check_files([arguments.output], outputs.input_paths(arguments), "selection")
     (episodes,) = inputs.one_set(arguments, shrink=not arguments.output).values()
     settings = Options(**inputs.scoring_options(arguments))
     sets = episode_sets({"": episodes}, settings, weights=[inputs.wanted(episodes, arguments)])
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> None:
     modes = mode_numbers(result.modes, len(episodes))
     picked = episodes.take(picks)
     if arguments.output:
-        picked.save(arguments.output)
+        save_selection(picked, arguments.output)
     if arguments.json:
         document = {
             "episodes": picks,

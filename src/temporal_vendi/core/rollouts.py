@@ -121,6 +121,9 @@ class Rollouts(list[np.ndarray]):
             path: The file to write. It may replace only episodes that `save` wrote, and never
                 those that these were read from.
         """
+        write_arrays(path, "rollouts", self._arrays(), self.sources)
+
+    def _arrays(self) -> dict[str, Any]:
         arrays: dict[str, Any] = {"state": self.state, "columns": np.array(self.columns, str)}
         arrays |= {
             "warnings": np.array(self.warnings, str),
@@ -139,7 +142,12 @@ class Rollouts(list[np.ndarray]):
             arrays[f"label_{number}"] = values if is_plain else list(map(str, values))
             if all(type(value) is int and 0 <= value < 2**64 for value in values):
                 arrays[f"label_{number}"] = np.array(values, np.uint64)  # or 2**63 would be a float
-        write_arrays(path, "rollouts", arrays, self.sources)
+        return arrays
+
+
+def save_selection(picks: Rollouts, path: PathLike) -> None:
+    """As a kind of its own, so that picks never replace the episodes that they could come from."""
+    write_arrays(path, "selection", picks._arrays(), picks.sources)
 
 
 def sources_of(*sets: object) -> list[Path]:

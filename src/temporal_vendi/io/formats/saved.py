@@ -15,7 +15,7 @@ def from_stored(arrays: Arrays, request: Request) -> Rollouts:
     """Named arrays, whether this library stored them or another."""
     if not {"format_version", "kind"} <= arrays.keys():
         return from_arrays(played(arrays, request), request)
-    if (kind := str(arrays["kind"][()])) != "rollouts":
+    if (kind := str(arrays["kind"][()])) not in ("rollouts", "selection"):
         raise ValueError(f"it is a {kind} that temporal-vendi saved for itself, and not episodes")
     check_version("it", int(arrays["format_version"][()]))
     if request.key or request.columns:
