@@ -20,7 +20,9 @@ def save_each(folder, name, tables):
     return folder
 
 
-@pytest.mark.parametrize("word", ["tuned_params", "stats", "sparse_reward", "action", "config"])
+@pytest.mark.parametrize(
+    "word", ["tuned_params", "stats", "sparse_reward", "act", "success", "config"]
+)
 def test_a_word_in_a_files_name_does_not_drop_it(tmp_path, word):
     tables = [pd.DataFrame(episode, columns=["x", "y"]) for episode in EPISODES]
     read = tv.load(save_each(tmp_path, lambda k: f"{word if k < 3 else 'base'}_{k}", tables))
@@ -48,9 +50,11 @@ def test_files_whose_columns_differ(tmp_path):
 
 
 @pytest.mark.parametrize("size", [10, 21, 70])
-@pytest.mark.parametrize("marks", [["episode", "step"], ["episode", "done"], ["eps_id"], ["done"]])
+@pytest.mark.parametrize(
+    "marks", [["episode", "step"], ["episode", "t"], ["step"], ["eps_id"], ["done"]]
+)
 def test_episodes_go_on_across_shards(tmp_path, marks, size):
-    steps = STEPS.assign(eps_id=STEPS.episode + 7000)[["x", "y", *marks]]
+    steps = STEPS.assign(eps_id=STEPS.episode + 7000, t=STEPS.step / 20)[["x", "y", *marks]]
     shards = [steps[first : first + size] for first in range(0, 300, size)]
     assert_episodes(tv.load(save_each(tmp_path, str, shards)), EPISODES)
 
@@ -66,8 +70,16 @@ def test_episodes_go_on_across_batches(tmp_path, mark):
 def test_arrays_that_go_on_in_the_next_file_are_refused(tmp_path):
     for k in range(0, 300, 70):
         np.savez(tmp_path / f"{k}.npz", obs=STATES[k : k + 70], dones=STEPS.done[k : k + 70])
-    with pytest.raises(ValueError, match=r"70\.npz: an episode goes on"):
+    with pytest.raises(ValueError, match="episodes go on from each file"):
         tv.load(tmp_path)
+
+
+def test_runs_whose_episode_numbers_meet_stay_apart(tmp_path):
+    tables = [STEPS[:150], STEPS[150:].assign(episode=lambda steps: steps.episode - 1)]
+    tables = [
+        table[["episode", "x", "y"]].rename(columns={"episode": "eps_id"}) for table in tables
+    ]
+    assert_episodes(tv.load(save_each(tmp_path, str, tables)), EPISODES)
 
 
 def test_runs_that_number_their_episodes_alike_stay_apart(tmp_path):

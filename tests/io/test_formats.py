@@ -37,6 +37,8 @@ def test_what_each_library_wrote(path):
     finals = [[e[-1] + [1, 0]] * (library == "robomimic") for e in WRITTEN]
     expected = [np.vstack([e, *final]) for e, final in zip(WRITTEN, finals, strict=True)]
     assert_episodes([episode[:, :2] for episode in read], expected, any_order=True)
+    if library in ("rllib", "tianshou", "torchrl"):  # a reward of 1 a step
+        assert read.returns == [len(episode) - 1 for episode in read]
     assert len(read.warnings) == path.name.endswith(WITH_OTHER_ROWS)
 
 

@@ -98,6 +98,9 @@ LAYOUTS = {
     "padded with one flag": {"obs": padded(0), "dones": np.arange(26) == LENGTHS[:, None] - 1},
     "time first with a mask": {"obs": GARBAGE.swapaxes(0, 1), "alive": REAL.T},
     "time first with lengths": {"obs": GARBAGE.swapaxes(0, 1), "lengths": LENGTHS},
+    "a goal observation": {"obs/observation": FLAT, "obs/achieved_goal": FLAT, "dones": ENDS},
+    "numbered batches": {"seed_0": padded(np.nan)[:6], "seed_1": padded(np.nan)[6:]},
+    "lengths in steps": {"obs": GARBAGE[:, :24], "lengths": LENGTHS - 1, "rews": REAL[:, 1:24]},
     "a flag an episode": {"obs": padded(np.nan), "terminated": np.arange(12) % 2},
 }
 
@@ -107,12 +110,14 @@ def test_layouts(stored, layout):
     assert assert_episodes(tv.load(stored(LAYOUTS[layout])), EPISODES).warnings == []
 
 
-@pytest.mark.parametrize("token", [0, -1, 99])
+@pytest.mark.parametrize("token", [0, -1, 9999999])
 def test_rows_that_may_be_padding_are_asked_about(token):
     with pytest.raises(ValueError, match=f"--padding={token} "):
         tv.load(padded(token))
     assert_episodes(tv.load(padded(token), padding=token), EPISODES)
     assert_episodes(tv.load(padded(token)[:, ::-1], padding=token), [e[::-1] for e in EPISODES])
+    with pytest.raises(ValueError, match="--padding"):
+        tv.load([*padded(token)[:6], *padded(token)[6:, :25]])
     assert_episodes(tv.load(padded(token), padding=np.nan), padded(token))
 
 
@@ -148,6 +153,35 @@ def test_episodes_that_are_all_alike_are_not_taken_for_time():
 def test_doubtful_layouts_are_refused(arrays, cause):
     with pytest.raises(ValueError, match=cause):
         tv.load(arrays)
+
+
+def test_a_key_chooses_among_flat_arrays_and_the_facts_follow():
+    won = ENDS & (np.repeat(range(12), LENGTHS) % 2 == 0)
+    arrays = {"observation": -FLAT, "qpos": FLAT, "next/done": ENDS, "next/reward": FLAT[:, 0]}
+    read = tv.load(arrays | {"is_success": won & False, "next/is_success": won}, key="qpos")
+    assert assert_episodes(read, EPISODES).success == [True, False] * 6
+    assert read.returns == pytest.approx([episode[:, 0].sum() for episode in EPISODES])
+
+
+def test_a_list_of_steps_is_no_list_of_episodes():
+    assert_episodes(
+        tv.load([{"obs": s, "done": e} for s, e in zip(FLAT, ENDS, strict=True)]), EPISODES
+    )
+
+
+def test_episodes_of_one_step_are_not_merged():
+    env = gymnasium.make("Blackjack-v1")
+    hands = [episode[:-1] for episode in tv.collect(env, lambda s: int(s[0] < 15), 40, repeats=1)]
+    dones = np.concatenate([np.arange(len(hand))[::-1] == 0 for hand in hands])
+    assert_episodes(tv.load({"obs": np.vstack(hands), "dones": dones}), hands)
+
+
+def test_max_steps_divides_tracks_and_is_never_ignored():
+    episodes = [episode[:18] for episode in EPISODES]
+    tracks = np.reshape(episodes, (2, 108, 2)).swapaxes(0, 1)
+    assert_episodes(tv.load(tracks, time_axis=0, max_steps=18), episodes)
+    with pytest.raises(ValueError, match="exceed --max-steps"):
+        tv.load(EPISODES, max_steps=9)
 
 
 def test_qlearning_dataset_loses_its_timeouts_and_leaks_the_reset_state():

@@ -295,6 +295,7 @@ def test_a_state_of_another_episode_is_left_out(stray):
         lambda k, e: {"seed": k % 2, "episode": k // 2, "obs": e, "dones": [False] * 19 + [True]},
         lambda k, e: {"episode": k, "x": [s[0] for s in e], "y": [s[1] for s in e], "return": 1},
         lambda k, e: {"trajectory": e, "rewards": [0] * 19},
+        lambda k, e: {"obs": e, "terminated": [t == 14 for t in range(20)]},
         lambda k, e: {"obs": e[:-1], "new_obs": e[1:]},
         lambda k, e: {"eps_id": [k] * 20, "obs": e},
         lambda k, e: {"steps": [{"observation": state, "reward": 0} for state in e]},

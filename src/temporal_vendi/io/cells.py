@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -16,9 +17,7 @@ _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf(inity)?)$"
 _COMMA_DECIMAL = r"(?i)^[+-]?\d*,\d+(e[+-]?\d+)?$"
 WHOLE = r"^-?\d+([.,]0*)?$|^-?\d[.,]\d*[eE]\+?0?\d$"  # also as np.savetxt writes one
 THOUSANDS = r"^[+-]?[1-9]\d{0,2}[,.]\d{3}$"
-_GROUPED = (
-    r"^([+-]?\d+)[,' ](\d{3}(?:[,' ]\d{3})*\.\d+)$|^([+-]?\d+)[.' ](\d{3}(?:[.' ]\d{3})*,\d+)$"
-)
+_GROUPED = r"^(-?\d+)[,' ](\d{3}(?:[,' ]\d{3})*\.\d+)$|^(-?\d+)[.' ](\d{3}(?:[.' ]\d{3})*,\d+)$"
 _LIST = r"(?s)^(\(*\[.*\]\W*|\(.*,.*\)|[^,\s]+(,\s[^,]+)+|[^,\s]+(,[^,\s]+){2,}|\S+,-\S+)$"
 # What numpy and torch print round a number.
 _WRAPPER = r",\s*(dtype|device|grad_fn|requires_grad|shape)=[^)]*|\b(np\.\w+|tensor|array)\b"
@@ -34,22 +33,12 @@ class CellError(ValueError):
         self.row = row
 
 
-def fits(column: pa.Array, kind: pa.DataType) -> bool:
-    with suppress(pa.ArrowInvalid):
-        return column.cast(kind) is not None
-    return False
-
-
 def to_column(values: Sequence[Any]) -> pa.Array:
     """Python values as a column. Those of mixed types become their text."""
-    try:
+    with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
         return pa.array(values)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        return pa.array([v if v is None or isinstance(v, str) else _text(v) for v in values])
-
-
-def _text(value: Any) -> str:
-    return json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+    text = partial(json.dumps, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+    return pa.array([v if v is None or isinstance(v, str) else text(v) for v in values])
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -103,8 +92,8 @@ def kind_of(sample: pa.Array) -> Kind:
         return "empty"
     if not is_text(inner):
         return "number" if _is_numeric(inner) and not pa.types.is_temporal(inner) else "text"
-    if len(sample) and fits(sample, pa.float64()):
-        return "number"
+    with suppress(pa.ArrowInvalid):
+        return "number" if len(sample.cast(pa.float64())) else "empty"
     text = plain_text(sample)
     if not len(text := text.filter(pc.not_equal(text, ""))):
         return "empty"
@@ -132,12 +121,12 @@ def numbers(column: pa.Array, decimal_comma: bool = False, blank: str | None = N
         return _typed(column, blank)
     if not column.null_count and not (decimal_comma and matches(column, r"\.").any()):
         pointed = pc.replace_substring(column, ",", ".") if decimal_comma else column
-        for kind in (pa.float64(), pa.bool_()):
+        for kind in (pa.int64(), pa.uint64(), pa.float64(), pa.bool_()):
             with suppress(pa.ArrowInvalid):
                 pointed[:64].cast(kind)  # a failure on the whole column is slow
                 values = _typed(pointed.cast(kind), blank)
-                is_rounded = np.abs(values).max(initial=0) >= 2**53 and fits(pointed, pa.int64())
-                return _typed(pointed.cast(pa.int64()), blank) if is_rounded else values
+                is_small = kind != pa.bool_() and np.abs(values).max(initial=0) < 2**53
+                return values.astype(np.float64, copy=False) if is_small else values
     text = plain_text(column)
     if blank is not None:
         text = pc.if_else(pc.equal(text, ""), blank, text)

@@ -70,7 +70,8 @@ def load(
     from temporal_vendi.io.formats.objects import read_object
     from temporal_vendi.io.sources import read_paths
 
-    paths = _paths(path)
+    given = path if isinstance(path, list | tuple) else [path]
+    paths = list(map(Path, given)) if all(isinstance(p, str | os.PathLike) for p in given) else []
     name = listed(paths, 2) or f"this {type(path).__name__}"
     with reading(name), np.errstate(invalid="ignore", over="ignore"):  # `as_episodes` names those
         read = read_paths(paths, request) if paths else read_object(path, request)
@@ -79,11 +80,6 @@ def load(
 
 def _names(value: Names) -> list[str]:
     return [value] if isinstance(value, str) else list(map(str, () if value is None else value))
-
-
-def _paths(source: Any) -> list[Path]:
-    given = source if isinstance(source, list | tuple) else [source]
-    return list(map(Path, given)) if all(isinstance(p, str | os.PathLike) for p in given) else []
 
 
 def as_trajectories(given: Trajectories) -> Trajectories:

@@ -60,7 +60,7 @@ _NAMES = {
     Role.LABEL: r"stage|robot\d+_demo_(start|end)_pose",
     Role.PHYSICAL: r"achieved_goal(_?\d+|_[xyz])?",
     Role.NEXT: r"new_(obs|observation|state)s?",
-    Role.UNCLEAR: "r",  # a reward or a radius
+    Role.UNCLEAR: r"r|(u|control|torque)_?(\d+|[xyz])",  # or a reward, or an action
 }
 # Any other name has a role only if each of its words is here. The first role found counts.
 _WORDS = {
@@ -85,7 +85,8 @@ _WORDS = {
     "|latent|feat(ures?)?|proprio|keypoints?",
     Role.UNKNOWN: f"{_ID}|is|to|of|per|n|m?s|m|deg|rad|total|mean|sum|min|max|log|value|error|count"
     "|last|left|right|remaining|abs|rel|dist(ance)?|level|width|axis|linear|end|key|base|robot"
-    "|agent|actor|env|wall|sim|global|real|current|processed",
+    "|agent|actor|env|wall|sim|global|real|current|processed|cum(ulative)?|discounted|go"
+    "|(in|ex)trinsic|forward|avg|average|running|so|far",
 }
 _QUALIFIERS = Role.GOAL, Role.ACTION, Role.NEXT  # these can be said of a physical quantity
 _GROUPS = Role.GOAL, Role.ACTION, Role.REWARD, Role.NEXT, Role.TRAINING, Role.CAMERA, Role.MASK
@@ -130,7 +131,7 @@ def roles_of(names: Sequence[str]) -> dict[str, Role]:
 
     def beside(name: str, text: str) -> Role:
         alone, head = roles[name], text.partition("_")[0]
-        if alone in (*STATE_ROLES, Role.NEXT) and _earlier(name) != text:
+        if _earlier(name) != text and role(_earlier(name)) in STATE_ROLES:
             return Role.NEXT if _earlier(name) in texts else Role.UNCLEAR
         if texts & {"r": {"theta", "phi"}, "row": {"col", "column"}}.get(text, set()):
             return Role.PHYSICAL

@@ -23,7 +23,7 @@ class Request:
     whole: the source is one of many, so it is one episode unless it marks several.
     has_steps: the source says that each row is a step, so none is padding.
     is_buffer: its tracks were cut off wherever they were when it was full.
-    tail: the last state of the file before, if there is one.
+    marked: the `Rows` of each file of arrays in which flags or numbers mark the episodes.
     sources, skipped: the files that it stands for, and the names of those that were not read.
     reasons: why it was read as it was. warnings: what may be wrong with that reading.
     """
@@ -44,7 +44,7 @@ class Request:
     has_steps: bool = False
     is_reviewed: bool = False
     frame_shapes: set[tuple[int, ...]] = field(default_factory=set)
-    tail: list[np.ndarray] = field(default_factory=list)
+    marked: list[Any] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     sources: list[Path] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)

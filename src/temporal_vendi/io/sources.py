@@ -18,8 +18,9 @@ from temporal_vendi.io.formats.delimited import Delimited
 from temporal_vendi.io.formats.json_records import Records
 from temporal_vendi.io.formats.saved import from_stored
 from temporal_vendi.io.layout.arrays import NUMBERED, from_arrays
+from temporal_vendi.io.layout.boundaries import check_shards
 from temporal_vendi.io.layout.tabular import from_table
-from temporal_vendi.io.names import Role, natural_key, role
+from temporal_vendi.io.names import natural_key
 from temporal_vendi.io.paths import expanded
 from temporal_vendi.io.request import Request, reading
 from temporal_vendi.io.table import Joined, Table
@@ -44,6 +45,8 @@ _NOT_EPISODES = re.compile(
     r"args|config|dataset_info|h(yper)?params|meta(data)?|(.*\.)?monitor|notes|params|progress|readme"
     r"|stats|summary"
 )
+_TOLD = re.compile(r"(.*\d[_-]?)?(actions?|acts|rewards?|rews)")  # as in run_3_actions.csv
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX)")
 _LFS = b"version https://git-lfs"
 
 
@@ -115,21 +118,15 @@ def _read_lerobot(folder: Path, request: Request) -> Rollouts:
     rollouts.labels.pop("file", None)  # its files are shards, and no runs
     total = json.loads((folder / "meta/info.json").read_bytes()).get("total_episodes")
     if total not in (None, len(rollouts)):
-        request.warnings.append(
-            f"meta/info.json counts {total} episodes, and data/ holds {len(rollouts):,}: check "
-            "that the download is whole"
-        )
+        counts = f"meta/info.json counts {total} episodes, and data/ holds {len(rollouts):,}"
+        request.warnings.append(f"{counts}: check that the download is whole")
     return rollouts
 
 
 def _files_in(folder: Path, request: Request) -> list[Path]:
     """Those that may hold episodes."""
-    files = [
-        file
-        for file in sorted(folder.rglob("*"), key=lambda file: natural_key(str(file)))
-        if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
-        if file.is_file()
-    ]
+    files = sorted(filter(Path.is_file, folder.rglob("*")), key=lambda f: natural_key(str(f)))
+    files = [file for file in files if not _HIDDEN.search(file.relative_to(folder).as_posix())]
     known = [file for file in files if _kind(file) in _TABLES or _kind(file) in _ARRAYS]
     kept = [file for file in known if not _NOT_EPISODES.fullmatch(file.stem.lower())]
     if len({_kind(file) for file in kept}) > 1:
@@ -155,12 +152,11 @@ def _read_files(paths: list[Path], request: Request) -> Rollouts:
         raise ValueError(f"it holds several kinds of file: choose with a pattern, as in {patterns}")
     request.reasons.append(f"its {len(files):,} files are one set: {listed(list(files), 3)}")
     leaves = {n: NUMBERED.sub(lambda m: m[3] or m[1], f.stem) for n, f in files.items()}
-    told = {name for name in files if role(leaves[name]) in (Role.ACTION, Role.REWARD)}
-    if kinds == [".npy"] and (told or {*STATE_KEYS} & {*leaves.values()}):  # as in an npz file
+    has_states = bool({*STATE_KEYS} & {*leaves.values()})
+    told = [n for n, f in files.items() if _TOLD.fullmatch(leaves[n] if has_states else f.stem)]
+    if kinds == [".npy"] and (told or has_states):  # as in an npz file
         return from_stored({n[:-4]: containers.NpyArray(f) for n, f in files.items()}, request)
-    numbers = {re.sub(r"\D", "", name) for name in files.keys() - told}
-    for name in sorted(name for name in told if re.sub(r"\D", "", name) in numbers):
-        request.skipped.append(files.pop(name).name)  # as run_3_actions.csv is beside run_3.csv
+    request.skipped += [files.pop(name).name for name in told if len(told) < len(leaves)]
     request.whole = True
     if kinds[0] in _TABLES:
         tables = {}
@@ -177,4 +173,6 @@ def _read_files(paths: list[Path], request: Request) -> Rollouts:
             part.labels["file"] = [name] * len(part)
         part.ids = part.ids or [name] * (len(part) == 1)
         parts.append(in_order(part, parts[0].columns, name, next(iter(files))) if parts else part)
+    if len({rows.states.shape[1:] for rows in request.marked}) == 1:
+        check_shards(request.marked)
     return concatenated(parts)

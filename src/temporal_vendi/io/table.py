@@ -22,7 +22,7 @@ SAMPLE = 1000  # rows, from which a column's kind is judged
 class Table(ABC):
     """A subclass gives the `names`, and reads columns. `files` is each row's file, if several."""
 
-    semicolons = False
+    semicolons, has_states = False, True
     is_part = False  # of a joined table, which decides how cells are spelt
     files: np.ndarray | None = None
     file_names: Sequence[str] = ()
@@ -175,6 +175,8 @@ def _has_thousands(sample: pa.Array) -> bool:
 
 
 class MemoryTable(Table):
+    has_states = False  # only the flags and keys that lie beside them
+
     def __init__(self, columns: Mapping[str, pa.Array], request: Request, rows: int) -> None:
         super().__init__(list(columns), request)
         self._given, self._rows = columns, rows

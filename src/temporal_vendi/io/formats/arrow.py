@@ -106,7 +106,8 @@ class Frame(Table):
         names = []
         for label, series in [*(pair for pair in levels if pair[0] not in frame), *frame.items()]:
             name = ".".join(filter(None, map(str, label if isinstance(label, tuple) else [label])))
-            first = to_column(list(series.array[:1] if series.dtype == object else ()))
+            rows = SAMPLE if dict in map(type, series.array[:1]) else int(series.dtype == object)
+            first = to_column(list(series.array[:rows]))
             inner = [leaf for leaf, _ in leaves(name, first)]
             self._series |= dict.fromkeys(inner, (name, series))
             names += inner

@@ -29,6 +29,8 @@ def played(arrays: Arrays, request: Request) -> Arrays:
         is_full = sizes == np.diff(firsts, append=shape("_meta/done")[0])
         stored = renamed(arrays, {name[6:]: name for name in arrays if name.startswith("_meta/")})
         return in_tracks(stored, shape("_meta/done"), tracks, ~is_full, request)
+    if len(shape("obs2")) > 1 and not arrays.keys() & {"obs0", "obs3"}:  # Spinning Up
+        return renamed(arrays, {{"obs1": "obs", "obs2": "next_obs"}.get(n, n): n for n in arrays})
     if {"obs", "rew", "done"} <= arrays.keys() and len(shape("obs")) > len(shape("done")) == 1:
         return _without_room(arrays, request)
     grids = [s for s in map(shape, ("dones", "rewards", "episode_starts")) if len(s) == 2]
@@ -39,6 +41,8 @@ def played(arrays: Arrays, request: Request) -> Arrays:
     position, full = (int(small(arrays[name])[0]) if is_ring else 1 for name in ("pos", "full"))
     order = _ring(size if full else position, position * is_ring)
     tracks = [order * count + env for env in range(count)]
+    if "dones" not in arrays and (is_ring or "values" in arrays):  # it adds values to its rewards
+        arrays = renamed(arrays, {name: name for name in arrays if name != "rewards"})
     return in_tracks(arrays, grids[0], tracks, [not full] * count, request)
 
 

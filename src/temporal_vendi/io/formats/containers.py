@@ -122,7 +122,7 @@ def open_hdf5(path: Path) -> Iterator[Arrays]:
 def read_hdf5(path: Path, request: Request) -> Rollouts:
     def opened(name: str) -> Any:
         array = arrays[name]
-        if _MUJOCO.fullmatch(name) and is_numeric(array) and array.ndim == 2 <= min(array.shape):
+        if _MUJOCO.fullmatch(name) and is_numeric(array) and array.ndim == 2 < min(array.shape):
             rises = np.diff((array := small(array))[:, 0])
             if rises[0] > 0 and np.allclose(rises, rises[0], rtol=1e-3, atol=0):
                 request.reasons.append("left out the first number of states: it is MuJoCo's clock")

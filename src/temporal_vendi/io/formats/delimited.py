@@ -41,12 +41,8 @@ class Delimited(Table):
     @cached_property
     def _sample(self) -> pa.ListArray:
         """Fewer rows if they are long. Of a folder's files, only the first is asked for them."""
-        blocks = []
-        for rows, _ in self._blocks(_BLOCK // 16):
-            blocks.append(rows)
-            if sum(map(len, blocks)) >= SAMPLE // 10:
-                break
-        return pa.concat_arrays(blocks)[:SAMPLE]
+        blocks = (rows for rows, _ in self._blocks(_BLOCK // 4) if len(rows))
+        return next(blocks, pa.array([], pa.list_(pa.string())))[:SAMPLE]
 
     def sample(self, name: str) -> pa.Array:
         return _column(self._sample, self._header.index(name))
@@ -75,9 +71,8 @@ class Delimited(Table):
 
     def _is_measure(self, name: str) -> bool:
         is_key = plain(name) in map(plain, self.request.episode_columns)
-        if self.is_part or is_key or role(name) not in _MEASURES:
-            return False
-        return self.kind(name) == "number" and not self.decimal_comma
+        is_free = role(name) in _MEASURES and not (self.is_part or is_key)
+        return is_free and self.kind(name) == "number" and not self.decimal_comma
 
     def _blocks(self, size: int) -> Iterator[tuple[pa.ListArray, np.ndarray]]:
         """The rows of data below the header, each a list of cells, and their (n,) line numbers."""

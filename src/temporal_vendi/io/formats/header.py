@@ -1,12 +1,14 @@
 """Where a delimited file's rows begin, below any title, and what parts their cells."""
 
 import csv
-import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+import numpy as np
+
 from temporal_vendi.core.names import plain
+from temporal_vendi.io.layout.motion import is_clock
 from temporal_vendi.io.names import FLAG_ROLES, Role, role
 from temporal_vendi.io.request import Request
 
@@ -29,8 +31,11 @@ def find_header(lines: list[str], request: Request) -> Header:
     if not any(widths.values()):
         raise ValueError("it has no header above rows of numbers, so it is not a table of states")
     mark = max(widths, key=widths.__getitem__)
-    with suppress(ValueError):  # evo saves TUM's poses with no header
-        if widths[mark] == len(_TUM) and abs(math.hypot(*map(float, rows[mark][4:])) - 1) < 1e-3:
+    with suppress(ValueError, IndexError):  # evo saves TUM's poses with no header
+        poses = np.array([_cells(line, mark) for line in lines[first:] if line.strip()], float)
+        is_pose = np.allclose(np.linalg.norm(poses[:, 4:], axis=1), 1, atol=1e-3)
+        is_pose &= widths[mark] == len(_TUM) and not "".join(request.columns).isdecimal()
+        if is_pose and is_clock(poses[:, 0], np.arange(len(poses))[::-1] == 0):
             return first, mark, list(_TUM)
     return first, mark, list(map(str, range(widths[mark])))
 

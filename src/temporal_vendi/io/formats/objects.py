@@ -13,9 +13,10 @@ from temporal_vendi.io.formats.minari import read_minari
 from temporal_vendi.io.formats.saved import from_stored
 from temporal_vendi.io.layout.groups import from_groups
 from temporal_vendi.io.layout.tabular import from_table
+from temporal_vendi.io.names import Role, role
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Joined
-from temporal_vendi.io.views import Arrays, in_memory
+from temporal_vendi.io.views import Arrays, flatten, in_memory
 
 _EPISODE = *STATE_KEYS, "actions", "acts", "rewards", "rews"
 _FIELDS = {*_EPISODE, "next_observations", "next_obs", "dones", "timeouts", "episode_starts"}
@@ -27,12 +28,12 @@ def read_object(source: Any, request: Request) -> Rollouts:
         return from_table(Frame(source, request), request)
     if is_a(source, "MinariDataset"):
         return read_minari(Path(source.storage.data_path), request, list(source.episode_indices))
-    if is_a(source, "BaseBuffer"):
-        return _read_sb3(source, request)
-    if is_a(source, "Transitions") or hasattr(source, "last_index"):  # imitation's, or Tianshou's
+    if is_a(source, "BaseBuffer", "Transitions") or hasattr(source, "last_index"):  # or Tianshou's
         return from_stored(in_memory(_fields(source)), request)
-    if isinstance(source, Mapping | np.ndarray):
+    if isinstance(source, Mapping | np.ndarray) or is_a(source, "Batch"):
         return from_stored(_episode(source), request)
+    if is_a(source, "TensorDictReplayBuffer"):
+        raise ValueError("save it with its dumps method, and give that folder")
     episodes = getattr(source, "episodes", source)  # d3rlpy's buffers have them
     if not isinstance(episodes, Iterable) or not (episodes := list(episodes)):
         raise ValueError("there are no episodes in it")
@@ -40,27 +41,27 @@ def read_object(source: Any, request: Request) -> Rollouts:
         request.whole = True
         frames = {f"table {k}": Frame(frame, request) for k, frame in enumerate(episodes)}
         return from_table(Joined(frames, request), request)
+    first = _episode(episodes[0])
+    flags = [n for n in first if role(n) is Role.END and not getattr(first[n], "shape", True)]
+    if flags and not first[flags[0]] and all(np.ndim(first[name]) < 2 for name in first):
+        steps = flatten({"": episodes})  # each is a step, and no episode
+        return from_stored(in_memory({name[1:]: steps[name] for name in steps}), request)
     return from_groups(map(_episode, episodes), request)
 
 
 def _fields(source: Any) -> dict[str, Any]:
-    return {name: v for name, v in vars(source).items() if name in _FIELDS and v is not None}
-
-
-def _read_sb3(buffer: Any, request: Request) -> Rollouts:
-    values, space = _fields(buffer), buffer.action_space
-    if "dones" in values and is_a(space, "Box"):  # off-policy actions are stored within [-1, 1]
-        low, high = space.low.ravel(), space.high.ravel()
-        values["actions"] = low + (buffer.actions + 1) / 2 * (high - low)
-    rollouts = from_stored(in_memory(values), request)
-    if "dones" not in values:  # on-policy training adds value estimates to the rewards
-        rollouts.rewards, rollouts.returns = [], []
-    return rollouts
+    values = {name: v for name, v in vars(source).items() if name in _FIELDS and v is not None}
+    if is_a(space := getattr(source, "action_space", source), "Box"):
+        # Off-policy, stable-baselines3 stores actions scaled to [-1, 1], and on-policy unclipped.
+        low, high, stored = space.low.ravel(), space.high.ravel(), source.actions
+        scaled = low + (stored + 1) / 2 * (high - low) if "dones" in values else stored
+        values["actions"] = scaled.clip(low, high)
+    return values
 
 
 def _episode(episode: Any) -> Arrays:
     """Of a dict, an array, or an object such as imitation's Trajectory."""
-    if isinstance(episode, Mapping):
+    if isinstance(episode, Mapping) or is_a(episode, "Batch"):
         return in_memory(episode)
     values = {name: v for name in _EPISODE if (v := getattr(episode, name, None)) is not None}
     if is_a(episode, "Episode") and isinstance(values.get("observations"), list | tuple):

@@ -1,21 +1,25 @@
 """Episodes from named arrays: a group for each, flat rows with their ends, or a batch."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from temporal_vendi.core import limits
+from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.core.names import STATE_KEYS, is_a, listed
 from temporal_vendi.core.rollouts import Rollouts, concatenated
 from temporal_vendi.io.layout import batches, flat
 from temporal_vendi.io.layout.entries import ROOTS, state_entries
 from temporal_vendi.io.layout.groups import from_groups
+from temporal_vendi.io.layout.motion import jump_after
 from temporal_vendi.io.names import FLAG_ROLES, Role, natural_key, role
 from temporal_vendi.io.request import Request, option
-from temporal_vendi.io.views import Arrays, renamed
+from temporal_vendi.io.views import Arrays, renamed, shapes_of
 
 NUMBERED = re.compile(r"([^\d/]*?)[_-]?(\d+)[_-]?([^/]*)")
 _EPISODE = r"\b(?i:episodes?|eps?|demos?|traj\w*?|rollouts?)[_/-]?\d+"
-_BESIDE = re.compile(r"(^|/)(infos?|meta(data)?|mask|next(_obs\w*)?|goals?|stats)/")
+_FOLDER = rf"(?!(?:{'|'.join(STATE_KEYS)})/)[^/]+/"  # that is not itself the observation
+_BESIDE = re.compile(r"(^|/)(infos?|meta(data)?|mask|next(_obs\w*)?|obs_next|goals?|stats)/")
 
 
 def from_arrays(arrays: Arrays, request: Request) -> Rollouts:
@@ -29,7 +33,8 @@ def from_arrays(arrays: Arrays, request: Request) -> Rollouts:
     limits.check_episode_count(len(groups))
     names = sorted(groups, key=natural_key)
     members = [renamed(arrays, groups[name]) for name in names]
-    if all(name.isdecimal() or re.search(_EPISODE, name) for name in names):
+    are_numbered = all(name.isdecimal() or re.search(_EPISODE, name) for name in names)
+    if are_numbered and not _holds_several(members[0], request):
         request.reasons.append(f"each of {listed(names, 2)} is an episode")
         return from_groups(members, request, names)
     parts = [_from_one_set(member, replace(request, whole=True)) for member in members]
@@ -40,12 +45,21 @@ def from_arrays(arrays: Arrays, request: Request) -> Rollouts:
     return concatenated(parts)
 
 
+def _holds_several(arrays: Arrays, request: Request) -> bool:
+    """Whether a numbered group is a batch, or has flags inside it at which the states jump."""
+    with suppress(ValueError):
+        probe = Request(request.key, dims=request.dims, shrink_frames=True, whole=True)
+        read = Episodes.pack(_from_one_set(arrays, probe))
+        return jump_after(read.states, read.offsets[1:-1] - 1)
+    return False
+
+
 def _groups(arrays: Arrays, request: Request) -> dict[str, dict[str, str]]:
     """By group, the paths of its arrays by their names in it. A group is what holds a state."""
     keys = [key.replace(".", "/") for key in request.key[:1]]
     roots = [f"{root}/{key}" for key in keys for root in STATE_KEYS] + keys or ROOTS
     paths = [path for path in arrays if not _BESIDE.search(path)]
-    patterns = [rf"((?:[^/]+/)*?){re.escape(root)}(/|$)" for root in roots]
+    patterns = [rf"((?:{_FOLDER})*?){re.escape(root)}(/|$)" for root in roots]
     for pattern in map(re.compile, [*patterns, rf"(.*?{_EPISODE}/)", r"(.*?\d/)"]):
         if prefixes := {found[1] for path in paths if (found := pattern.match(path))}:
             break
@@ -65,19 +79,19 @@ def _numbered(arrays: Arrays) -> dict[str, dict[str, str]]:
     marks = []
     for path in arrays:
         stem, number, rest = found.groups() if (found := NUMBERED.fullmatch(path)) else ("", "", "")
-        if (rest and role(stem) is Role.AGENT) or path == "meta/episode_ends":  # as robot0_eef_pos
+        if (rest and stem == "robot") or path == "meta/episode_ends":  # as in UMI's zarr
             return {}
         if number:
             stem = "" if rest and role(stem) in (Role.EPISODE, Role.RUN) else stem
             groups.setdefault(number, {})["/".join(filter(None, (stem, rest))) or "array"] = path
         elif role(path) is Role.OBSERVED:
             return {}
-        elif role(path) in (*FLAG_ROLES, Role.EPISODE):
+        elif role(path) in (*FLAG_ROLES, Role.EPISODE, Role.ACTION) or path == "a":
             marks.append(path)
     first = next((arrays[path] for group in groups.values() for path in group.values()), None)
     shape = getattr(first, "shape", None) or ()
-    are_dimensions = len(shape) == 1 and any(arrays[name].shape == shape for name in marks)
-    return {} if are_dimensions or (len(groups) == 1 and len(shape) > 2) else groups
+    are_columns = shape[:1] in [other[:1] for other in shapes_of(arrays, marks).values()]
+    return {} if are_columns or (len(groups) == 1 and len(shape) > 2) else groups
 
 
 def _from_one_set(arrays: Arrays, request: Request) -> Rollouts:

@@ -81,9 +81,12 @@ def flattened(arrays: Arrays, names: list[str], beside: Arrays, request: Request
     if lengths is not None:
         if len(lengths) != len(states) or not np.isin(lengths, range(places.shape[1] + 1)).all():
             raise ValueError("lengths must hold each episode's number of states")
-        real = np.arange(places.shape[1]) < lengths[:, None]
-    elif (real := _real_steps(states, grids)) is None:
-        size = min(grid.shape[1] for grid in grids.values())
+        # Beside one reward or action fewer than states, lengths may count those.
+        shapes = [other[:2] for other in shapes_of(beside, beside).values()]
+        are_steps = (len(lengths), lengths.max()) in shapes and lengths.max() < places.shape[1]
+        real = np.arange(places.shape[1]) < lengths[:, None] + are_steps
+    elif (real := None if request.max_steps else _real_steps(states, grids)) is None:
+        size = min(grid.shape[1] for grid in [places, *grids.values()])
         size -= int(states[:, size - 1 :: -1].any(axis=(0, 2)).argmax())  # room never filled
         return in_tracks(arrays, shape[:2], list(places[:, :size]), [True] * len(places), request)
     if not (lengths := real.sum(axis=1)).all():
@@ -102,7 +105,8 @@ def _is_time_first(
         if grid.shape != states.shape[:2] or grid.shape[1] == 1:
             return grid.shape[0] < states.shape[0] or grid.shape[1] == 1
         if role(name) in FLAG_ROLES:  # all tracks may end at once, but none ends at every step
-            fits = [not grid.all(axis=axis).any() for axis in (0, 1)]
+            is_once = (grid.sum(axis=1) == 1).all() and len(grid) != grid.shape[1]
+            fits = [not grid.all(axis=0).any() and not is_once, not grid.all(axis=1).any()]
         else:  # padding changes each episode once
             fits = [np.diff(grid != 0, axis=axis).sum(axis).max(initial=0) == 1 for axis in (0, 1)]
         if fits[0] != fits[1]:
@@ -128,7 +132,8 @@ def _real_steps(states: np.ndarray, grids: dict[str, np.ndarray]) -> np.ndarray 
     real = ~np.isnan(states[..., 0])
     real[~real] = ~np.isnan(states[~real]).all(axis=1)
     real = np.logical_or.accumulate(real[:, ::-1], axis=1)[:, ::-1]  # NaN before a state is a fault
-    ends, has_flags = np.zeros_like(real), any(role(name) in FLAG_ROLES for name in grids)
+    ends, flags = np.zeros_like(real), [grids[n] for n in grids if role(n) in FLAG_ROLES]
+    lasts = np.broadcast_to(np.arange(real.shape[1])[::-1] == 0, real.shape)
     for name, grid in grids.items():
         grid = as_flags(name, grid, grid.size).reshape(len(grid), -1)
         missing = (0, 0), (real.shape[1] - grid.shape[1], 0)
@@ -136,12 +141,12 @@ def _real_steps(states: np.ndarray, grids: dict[str, np.ndarray]) -> np.ndarray 
             ends[:, : grid.shape[1] - 1] |= grid[:, 1:]
         elif role(name) in FLAG_ROLES:
             ends |= np.pad(grid, missing)
-        else:
+        elif not any(np.array_equal(grid, done == 0) for done in flags or [lasts]):  # 1 - done
             if "pad" in name:  # true at the padding in some tools, and at the real steps in others
                 grid = grid == grid[0, 0 if (grid[:, 0] == grid[0, 0]).all() else -1]
             if np.diff(grid, axis=1, prepend=False, append=False).sum(axis=1).max() <= 2:
                 real &= np.pad(grid, missing, "edge")
-            elif not has_flags:  # beside those it may be 1 - done, or whether an agent acts
+            elif not flags:  # beside those it may say whether an agent acts
                 raise ValueError(
                     f"{name} has gaps inside an episode: leave out or fill those steps"
                 )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,15 +12,9 @@ from temporal_vendi.io.layout.motion import BREAK, JUMP, Pace, alternating_track
 from temporal_vendi.io.request import Request
 
 _SAME = 0.01  # of a usual step, which allows for rounding
+Cut = tuple[list[np.ndarray], Episodes]  # episodes, and the numbers of their rows
 _SHORTEST_LIMIT = 8  # steps
 _NEARLY = 0.8  # of the shortest episode: an unflagged tail of this length is likely whole
-
-
-class Cut(NamedTuple):
-    """Episodes, and the numbers of the rows that each came from."""
-
-    episodes: list[np.ndarray]
-    rows: Episodes
 
 
 @dataclass
@@ -136,6 +130,9 @@ def cut_at_flags(rows: Rows, request: Request) -> Cut:
             "most rows do not go on from the next state of the row before, so they are not in the "
             "order of play: sampled or shuffled transitions have no episodes"
         )
+    is_ring = rows.following is not None and (rows.following[last.argmax()] == rows.states[0]).all()
+    if lost and is_ring and request.is_buffer:
+        raise ValueError("this buffer has wrapped round: save its `pos` and `full` with it")
     request.reasons += [f"{lost:,} episodes end where the next state breaks off"] * bool(lost)
     ends = _ends(rows, request)
     if request.max_steps:
@@ -155,7 +152,7 @@ def cut_at_flags(rows: Rows, request: Request) -> Cut:
         )
     if lost or (rows.terminals is None and rows.starts is not None):
         # No flag can mark the very end, so only its length shows that the last episode is whole.
-        is_long = lengths >= _NEARLY * lengths[kept].min()
+        is_long = (lengths >= _NEARLY * lengths[kept].min()) & rows.states[stops - 1].any(axis=1)
         kept |= begun & (lengths == lengths[kept].max() if request.is_buffer else is_long)
     if count := lengths[~kept].sum():
         request.warnings.append(
@@ -164,17 +161,15 @@ def cut_at_flags(rows: Rows, request: Request) -> Cut:
         )
     episodes, numbers = _episodes(rows, ends | last)
     numbers = Episodes(numbers.states[kept.repeat(lengths)], np.append(0, np.cumsum(lengths[kept])))
-    return Cut([episodes[k] for k in np.flatnonzero(kept)], numbers)
+    return [episodes[k] for k in np.flatnonzero(kept)], numbers
 
 
-def check_shard(states: np.ndarray, cut: Cut, request: Request) -> None:
-    """Refuse (n, d) states that go on from the file before, as their episodes never do."""
-    before, request.tail[:] = list(request.tail), [states[-1:]]
-    if before and before[0].shape == states[:1].shape and len(cut.rows) > 1 and not are_ids(states):
-        pace = Pace(states[cut.rows.states], cut.rows.step_starts())
-        resets = pace.steps(cut.rows.offsets[1:-1] - 1)
-        if pace.between(before[0], states[:1])[0] <= BREAK < resets.min() / 2:
-            raise ValueError("an episode goes on from the file before: join the files' arrays")
+def check_shards(files: list[Rows]) -> None:
+    """Refuse files that mostly go on from an unflagged last row, and not from the usual start."""
+    pairs = [(a, b) for a, b in pairwise(files) if not a.ends[-1] and not are_ids(b.states)]
+    gaps = [b.pace.between(a.states[[-1, 0]], b.states[[0, 0]]) for a, b in pairs]
+    if sum(to_last <= BREAK < to_first for to_last, to_first in gaps) > len(gaps) / 2:
+        raise ValueError("episodes go on from each file into the next: join the files' arrays")
 
 
 def _steps_taken(ends: np.ndarray) -> np.ndarray:
@@ -210,6 +205,8 @@ def _ends(rows: Rows, request: Request) -> np.ndarray:
     if not repeated.any():
         return terminals | certain
     sizes = np.append(rows.pace.steps(), np.inf)
+    if not certain.any():  # episodes of one step are as far apart as any others
+        repeated &= np.median(sizes[repeated]) < min(1.5, np.median(sizes[terminals ^ repeated]))
     repeated &= sizes <= JUMP
     if repeated.any() and rows.following is None:
         request.warnings.append("end flags on consecutive rows were read as one episode's end")
@@ -226,12 +223,13 @@ def _episodes(rows: Rows, ends: np.ndarray) -> Cut:
     numbers = np.arange(len(ends)) if rows.numbers is None else rows.numbers
     sources = Episodes(numbers, np.append(0, stops))
     if rows.following is None:
-        return Cut(episodes, sources)
+        return episodes, sources
     # d4rl.qlearning_dataset, and a log of a vector environment, put the reset state there.
     finals, closing = rows.following[stops - 1], rows.last[stops - 1]
     jumps = are_ids(finals) | (rows.pace.between(rows.states[stops - 1], finals) > BREAK)
     resets = jumps & (finals == rows.states[stops % len(ends)]).all(axis=1)
+    resets &= not are_ids(finals) or resets[~closing].all()  # an id may be a start by chance
     resets |= jumps & closing & rows.ends[stops - 1] & resets.any()
     for k in np.flatnonzero(~resets):
         episodes[k] = np.vstack([episodes[k], finals[k]])
-    return Cut(episodes, sources)
+    return episodes, sources

@@ -28,7 +28,7 @@ def column_roles(table: Table) -> dict[str, Role]:
             roles[name] = Role.UNKNOWN if kind is Role.EPISODE else Role.PHYSICAL
         elif name == "T" and not table.is_whole(name):  # it may be a temperature
             roles[name] = Role.UNKNOWN
-    return roles | dict.fromkeys(chosen(table), Role.OBSERVED)
+    return roles | dict.fromkeys(chosen(table) if table.has_states else (), Role.OBSERVED)
 
 
 def chosen(table: Table) -> list[str]:
@@ -87,10 +87,8 @@ def _check_rivals(table: Table, name: str, physical: list[str]) -> None:
         table.load([name, *rivals])
         joint = np.column_stack([table.numbers(name), *map(table.numbers, rivals)])
         if len(np.unique(joint, axis=0)) > len(np.unique(joint[:, 0])):
-            raise ValueError(
-                f"the state could be {name} or {listed(rivals)}: choose "
-                f"{option('columns', [name])} or {option('columns', rivals)}"
-            )
+            choices = " or ".join(option("columns", names) for names in ([name], rivals))
+            raise ValueError(f"the state could be {name} or {listed(rivals)}: choose {choices}")
 
 
 def settled(
@@ -105,9 +103,11 @@ def settled(
     why = {name: _why_not_state(table, name, order, last) for name in suspects if len(names) > 1}
     kept = [name for name in names if not why.get(name)]
     doubtful = [n for n in kept if n not in sure and (sure or roles[n] is Role.UNCLEAR)]
+    # Steady motion looks like a clock, and a straight lane like a label.
     if all(map(str.isdecimal, names)) or (len(kept) == 1 and not sure):
-        # Steady motion looks like a clock, and a straight lane like a label.
         doubtful += [name for name in why if why[name] in (_CLOCK, _LABEL)]
+    elif not sure:
+        doubtful += [name for name in why if why[name] == _CLOCK and not table.is_whole(name)]
     if doubtful:
         raise state.unclear([n for n in names if n in kept + doubtful], doubtful, "columns")
     if not kept:

@@ -38,10 +38,8 @@ def state_entries(arrays: Arrays, request: Request) -> list[str]:
     if not (names := state.candidates(roles, usable, request)):
         raise ValueError(f"it has no states, only {listed(list(arrays))}: choose one with --key")
     if len(names) > 1 and names != state.named(names, roles):  # one array can be a whole state
-        raise ValueError(
-            f"any of {listed(names)} could be the state: choose one or more, as in "
-            f"{option('key', names[:1])} or {option('key', names[:2])}"
-        )
+        choices = " or ".join(option("key", names[:count]) for count in (1, 2))
+        raise ValueError(f"any of {listed(names)} could be the state: choose as in {choices}")
     return state.without_repeated_goal(names, lambda name: next(blocks(arrays[name])), request)
 
 
@@ -51,6 +49,7 @@ def _roles(arrays: Arrays) -> dict[str, Role]:
         if names := [name for name in _under(arrays, root) if not _is_empty(arrays[name])]:
             roles = {name: role(f"obs{name[len(root) :]}") for name in names}
             kept = [name for name in names if roles[name] in (Role.OBSERVED, Role.CAMERA)]
+            roles |= {"achieved_goal": Role.PHYSICAL} if "achieved_goal" in arrays else {}
             return roles | dict.fromkeys(kept or names, Role.OBSERVED)
     names = [n for n in sorted(arrays, key=natural_key) if not re.match("meta(data)?/", n)]
     leaves = roles_of([name.rpartition("/")[2] for name in names])
@@ -114,7 +113,7 @@ def _is_picture(name: str, array: Any, lead: int) -> bool:
     shape, is_named = array.shape[lead:], role(name) is Role.CAMERA
     if len(shape) > 1:
         return is_named or math.prod(shape) >= _SMALLEST_CAMERA
-    return is_named or (array.dtype == np.uint8 and math.prod(shape) >= 3 * _SMALLEST_CAMERA)
+    return (is_named or array.dtype == np.uint8) and math.prod(shape) >= 3 * _SMALLEST_CAMERA
 
 
 def read_states(
@@ -125,9 +124,8 @@ def read_states(
     Only the dimensions that the request keeps are held in memory.
     """
     opened = {name: arrays[name] for name in names}
-    for name, array in opened.items():
-        if not is_numeric(array) or _is_empty(array):
-            raise ValueError(f"{name} does not hold plain numbers")
+    if odd := [name for name in names if not is_numeric(opened[name]) or _is_empty(opened[name])]:
+        raise ValueError(f"{odd[0]} does not hold plain numbers")
     shapes = {tuple(array.shape[:lead]) for array in opened.values()}
     if len(shapes) > 1:
         raise ValueError(f"{listed(names)} have different lengths: choose among them with --key")

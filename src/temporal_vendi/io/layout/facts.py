@@ -92,6 +92,7 @@ def with_facts(
     """The episodes, with all that `read` gives under the names of `kinds`."""
     for kind in ("actions", "returns", "rewards", "success"):
         names = sorted((name for name in kinds if kinds[name] == kind), key=natural_key)
+        names.sort(key=lambda name: not name.startswith("next"))  # which TorchRL has after a step
         try:
             if parts := [part for part in map(read, names) if part is not None]:
                 _keep(rollouts, kind, parts)

@@ -11,7 +11,7 @@ from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.core.names import listed, plain
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io.layout import facts
-from temporal_vendi.io.layout.boundaries import Rows, as_flags, check_shard, cut_tracks, last_rows
+from temporal_vendi.io.layout.boundaries import Rows, as_flags, cut_tracks, last_rows
 from temporal_vendi.io.layout.entries import read_states
 from temporal_vendi.io.layout.steps import Layout
 from temporal_vendi.io.names import FLAG_ROLES, Role, next_names, role
@@ -46,6 +46,8 @@ def from_flat(arrays: Arrays, names: list[str], beside: Arrays, request: Request
     if lengths is not None:
         limits.check_episode_count(len(lengths))
         limits.check_length(int(lengths.argmax()), int(lengths.max()))
+    elif request.whole and not (marks or following or request.max_steps):
+        limits.check_length(0, count)
     elif not (is_said or any(role(name) in _SPLITTING for name in marks)):
         raise ValueError(
             f"{names[0]} has shape {tuple(arrays[names[0]].shape)} and no end flags, which is "
@@ -59,17 +61,16 @@ def from_flat(arrays: Arrays, names: list[str], beside: Arrays, request: Request
         table = MemoryTable({name: pa.array(mark) for name, mark in marks.items()}, request, count)
         order, rows = (layout := Layout(table, bool(following))).arranged(states)
         rows.states, rows.following = states[order], None if after is None else after[order]
-        cut = layout.cut(rows)
+        episodes, numbers = layout.cut(rows)
+        request.marked += [rows] * (request.whole and bool(marks) and not request.is_buffer)
     else:
-        cut = cut_tracks(Rows(states, after, last_rows(lengths)), request)
-    if request.whole:
-        check_shard(states, cut, request)
+        episodes, numbers = cut_tracks(Rows(states, after, last_rows(lengths)), request)
     kinds = facts.kinds_of(n for n in arrays if n not in names and not marks_episodes(n))
 
     def read(name: str) -> Episodes | None:
-        return _divided(facts.small_array(arrays[name], kinds[name]), cut.rows, count)
+        return _divided(facts.small_array(arrays[name], kinds[name]), numbers, count)
 
-    rollouts = request.rollouts(cut.episodes, listed(names), widths)
+    rollouts = request.rollouts(episodes, listed(names), widths)
     return facts.with_facts(rollouts, kinds, read, request)
 
 

@@ -24,7 +24,7 @@ class Keys:
         self._given = [table.named(name) for name in given]
         self._step = [table.named(step)] if step else []
         self.episode = self._given or self.with_role(Role.EPISODE)
-        self.are_unique = self.episode == ["eps_id"]  # RLlib draws its ids at random
+        self.are_unique = self.episode == ["eps_id"] and "new_obs" in roles  # as RLlib's ids are
         self._tracks = [] if given else self.with_role(Role.RUN, Role.AGENT)
         self.steps = self._step or [n for n in self.with_role(Role.STEP) if table.kind(n) != "text"]
         self._clocks = [] if self.steps else self.with_role(Role.CLOCK)
@@ -42,7 +42,7 @@ class Keys:
 
     @cached_property
     def _numbered(self) -> np.ndarray:
-        """(n,) each row's episode, by its file and its episode columns alone."""
+        """(n,) each row's episode, by its episode columns alone."""
         table, codes = self._table, np.zeros(len(self._table), np.int64)
         codes = _parted(codes, *(episodes := [table.codes(name) for name in self.episode[::-1]]))
         if not self._given and any(_count(labels) < _count(codes) for labels in episodes):
@@ -51,28 +51,29 @@ class Keys:
                 f"{option('episode-column', self.episode[:1])}, another, or "
                 f"{option('episode-column', self.episode)} for all together"
             )
-        if table.files is None or self.are_unique:
-            return codes
-        new_file, new_id = np.diff(table.files) != 0, np.diff(codes, append=-1) != 0
-        if self.times is not None and self.episode:  # an episode's steps may go on in a shard
-            new_file &= new_id[:-1] | (np.diff(self.times) != 1)
-        elif new_id.sum() == _count(codes) > 1:  # so may its id, if files are cut anywhere
-            new_file &= not ((new_id[:-1] & ~new_file).any() or (self.ends == new_id).all())
-        return _parted(codes, np.append(0, np.cumsum(new_file)))
+        return codes
 
     @property
     def ends(self) -> np.ndarray:
         flags = [self._table.numbers(name, "0") for name in self.with_role(Role.END, Role.TIMEOUT)]
         return np.any([np.zeros(len(self._table)), *flags], axis=0)
 
-    def _are_shards(self, states: np.ndarray) -> bool:
-        """Whether the states go on from each file that no flag ends, and that is no closed loop."""
-        if self._table.files is None:
-            return False
-        new_file, ends = np.diff(self._table.files) != 0, self.ends[:-1]
-        places = new_file & ~ends, ~new_file & ~ends, ends
-        joins, usual, resets = (_mean_step(states, np.arange(len(states)), p) for p in places)
-        return 0 < joins <= BREAK * usual and (resets > BREAK * usual or any(ends & ~new_file))
+    def _by_file(self, codes: np.ndarray, files: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """A file starts anew, unless steps and states go on into it as they do in an episode."""
+        order = _sorted(codes, None)
+        same, new_file = np.diff(codes[order]) == 0, np.diff(files[order]) != 0
+        gaps = np.ones(len(same)) if self.times is None else np.diff(self.times[order])
+        inside = same & ~self.ends[order][:-1] & (gaps > 0)
+        joins = inside & new_file & (gaps < 2 * np.median(np.abs(gaps)))
+        step, usual, reset = (
+            _mean_step(states, order, at) for at in (joins, inside ^ joins, ~inside)
+        )
+        is_told = not inside.all() if self.steps else reset > BREAK * usual
+        joins &= step <= BREAK * usual and is_told
+        starts = np.flatnonzero(np.append(True, ~same | (new_file & ~joins)))
+        origins = np.empty_like(files)
+        origins[order] = files[order][starts].repeat(np.diff(starts, append=len(order)))
+        return _parted(codes, origins)
 
     def _labels(self, names: list[str]) -> dict[str, np.ndarray]:
         """Without those that say nothing clear, such as a seed on each first row only."""
@@ -85,17 +86,20 @@ class Keys:
     @property
     def has_single_rows(self) -> bool:
         """Whether the episode columns, with the runs and agents, name each row apart."""
-        codes = _parted(self._numbered, *self._labels(self._tracks).values())
+        files = [] if self._table.files is None else [self._table.files]
+        codes = _parted(self._numbered, *self._labels(self._tracks).values(), *files)
         return bool(self.episode) and _count(codes) == len(codes)
 
     def arranged(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(n,) the rows episode by episode, or track by track, and which of those end one."""
-        codes = self._numbered * (bool(self.episode) or not self._are_shards(states))
+        codes = self._numbered
         for name, labels in self._labels(self._tracks).items():
             is_noise = not self.episode and labels.max() >= len(labels) / 2
             split = codes if is_noise else _parted(codes, labels)
             if split is not codes and not self._goes_on(name, codes, split, states):
                 codes, self.used = split, [name, *self.used]
+        if self._table.files is not None and not self.are_unique:
+            codes = self._by_file(codes, self._table.files, states)
         if self.used:
             what = "episode" if self.episode else "track"
             told = listed(list(map(repr, self.used)))
@@ -180,10 +184,8 @@ class Keys:
     def _check_steps(self, order: np.ndarray, same: np.ndarray, gaps: np.ndarray) -> None:
         for other in self.steps[1:]:
             if (np.diff(self._table.times(other)[order])[same] < 0).any():
-                raise ValueError(
-                    f"{self.steps[0]} or {other} could be the step: choose "
-                    f"{option('step-column', self.steps[:1])} or {option('step-column', [other])}"
-                )
+                both = " or ".join(option("step-column", [n]) for n in (self.steps[0], other))
+                raise ValueError(f"{self.steps[0]} or {other} could be the step: choose {both}")
         is_count = self._roles[self.steps[0]] is Role.STEP and not (gaps % 1).any()
         if is_count and same.any() and (skips := same & (gaps > gaps[same].min())).any():
             self._table.request.warnings.append(

@@ -47,6 +47,12 @@ def are_ids(states: np.ndarray) -> bool:
     return states.shape[1] == 1 and bool((states[:4096] % 1 == 0).all())
 
 
+def jump_after(states: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether (n, d) states mostly jump after some rows, as they do at a reset."""
+    pace = Pace(states, np.setdiff1d(np.arange(len(states) - 1), rows))
+    return bool(len(rows) and np.median(pace.steps(rows)) > BREAK)
+
+
 def _sampled(rows: np.ndarray, width: int, values: int = _SAMPLE) -> np.ndarray:
     count = max(64, min(8192, values // width))
     if len(rows) <= count:

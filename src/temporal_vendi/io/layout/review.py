@@ -42,6 +42,8 @@ def finished(read: Rollouts, request: Request) -> Rollouts:
         if states.shape[1] == 1 and (states % 1 == 0).all() and np.abs(states).max() < 2**62:
             states, facts.state = states[:, 0].astype(np.int64), f"{facts.state}, as state ids"
         rollouts = with_states(facts, episodes.with_states(states))
+    if request.max_steps and max(map(len, rollouts)) > request.max_steps + 1:
+        raise ValueError("it says itself where its episodes end, and they exceed --max-steps")
     rollouts.dims = rollouts.dims or list(map(int, () if request.dims is None else request.dims))
     rollouts.sources = request.sources
     rollouts.state += f" (not from {listed(request.skipped, 3)})" * bool(request.skipped)
@@ -63,27 +65,28 @@ def _trimmed(episodes: Episodes, counts: np.ndarray, at_end: bool, facts: Rollou
 
 def _without_padding(episodes: Episodes, facts: Rollouts, request: Request) -> Episodes:
     """Rows of one number may fill episodes to one length, or be real. Only the user knows."""
-    states, lengths, token = episodes.states, episodes.lengths, request.padding
-    if np.ptp(lengths) or lengths[0] < 3 or (token is None and request.has_steps):
+    states, token = episodes.states.reshape(episodes.offsets[-1], -1), request.padding
+    are_alike = episodes.lengths.min() > 2 and 2 * len(set(episodes.lengths)) <= len(episodes)
+    if token is None and (request.has_steps or not are_alike):
         return episodes
-    batch = states.reshape(len(episodes), lengths[0], -1)
-    for side in (batch, batch[:, ::-1]):
-        fills = side[(side[:, -2:] == side[:, -1:, :1]).all(axis=(1, 2)), -1, 0]
-        if len(tokens := np.unique(fills) if token is None else [token]) != 1:
+    for way, edges in ((-1, episodes.offsets[1:] - 1), (1, episodes.offsets[:-1])):
+        outer, inner = states[edges], states[(edges + way) % len(states)]
+        is_flat = ((outer == outer[:, :1]) & (inner == outer)).all(axis=1)
+        if len(fills := np.unique(outer[is_flat, 0]) if token is None else [token]) != 1:
             continue
-        tails = (side != tokens[0]).any(axis=2)[:, ::-1].argmax(axis=1)
-        if not np.ptp(tails):  # a real state may equal the padding, as a start at the origin does
+        real = episodes.with_states((states != fills[0]).any(axis=1))
+        counts = np.array([own[::way].argmax() for own in real])
+        if not len(padded := np.flatnonzero(counts)):
             continue
-        if token is not None:
-            return _trimmed(episodes, tails, side is batch, facts)
-        padded, moves = np.flatnonzero(tails), np.diff(batch, axis=1).any(axis=2).ravel()
-        pace = Pace(states, episodes.step_starts()[moves])
-        steps = pace.between(side[padded, -tails[padded] - 1], side[padded, -1])
-        if tokens[0] < (side is batch) if are_ids(states) else np.median(steps) > BREAK:
+        if token is not None:  # on one side only, as a start at the origin is real
+            return _trimmed(episodes, counts, way < 0, facts)
+        pace = Pace(states, np.intersect1d(episodes.step_starts(), np.flatnonzero(real.states)))
+        steps = pace.between(states[(edges + way * counts)[padded]], outer[padded])
+        if fills[0] < (way < 0) if are_ids(states) else np.median(steps) > BREAK:
+            fill = str(fills[0]).removesuffix(".0")
             raise ValueError(
-                f"{len(padded):,} episodes jump to rows of {tokens[0]:g} that fill them to one "
-                f"length: give --padding={tokens[0]:g} if those are padding, or --padding nan if "
-                "they are states"
+                f"{len(padded):,} episodes jump to rows of {fill} that fill them to one length: "
+                f"give --padding={fill} if those are padding, or --padding nan if they are states"
             )
     return episodes
 

@@ -26,7 +26,8 @@ def candidates(
     others = [name for name in roles if roles[name] in STATE_ROLES[1:]]
     if observed := usable([name for name in roles if roles[name] is Role.OBSERVED]):
         request.reasons.append(f"{listed(observed)} is named as the observation")
-        request.left_out(others, "it is not part of the observation")
+        observed += [name for name in others if name == "achieved_goal"]
+        request.left_out([n for n in others if n not in observed], "it is not in the observation")
     return observed or usable(others)
 
 
@@ -60,13 +61,9 @@ def without_repeated_goal(
 def _repeats(parts: Sequence[np.ndarray], others: Sequence[np.ndarray]) -> bool:
     """Whether each dimension of some (n, ...) arrays is, but for noise, a dimension of others."""
     rows = min(_COMPARED, *map(len, [*parts, *others]))
-
-    def dimensions(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-        shaped = (np.atleast_2d(array[:rows].T.astype(float)) for array in arrays)
-        return [dimension.ravel() for array in shaped for dimension in array]
-
-    wanted, known = dimensions(parts), dimensions(others)
-    noise = 0.01 * np.ptp(np.concatenate(wanted)) + 1e-6
-    return all(
-        any(len(a) == len(b) and np.abs(a - b).max() <= noise for b in known) for a in wanted
+    wanted, known = (
+        [dim.ravel() for array in arrays for dim in np.atleast_2d(array[:rows].T.astype(float))]
+        for arrays in (parts, others)
     )
+    noise = 0.01 * np.ptp(np.concatenate(wanted)) + 1e-6
+    return all(any(len(a) == len(b) and max(abs(a - b)) <= noise for b in known) for a in wanted)

@@ -9,7 +9,7 @@ from temporal_vendi.io.layout.columns import column_roles
 from temporal_vendi.io.layout.keys import Keys
 from temporal_vendi.io.names import FLAG_ROLES, Role
 from temporal_vendi.io.request import option
-from temporal_vendi.io.table import MemoryTable, Table
+from temporal_vendi.io.table import Table
 
 
 class Layout:
@@ -100,7 +100,7 @@ class Layout:
         request.has_steps |= bool(keys.steps) or bool(rows.ends[rows.last].all())
         if request.tracks and request.tracks > 1:
             rows = boundaries.in_turns(rows, request.tracks)
-        is_d4rl = "terminals" in self.flags and isinstance(self.table, MemoryTable)
+        is_d4rl = "terminals" in self.flags and not self.table.has_states
         if not (is_d4rl or request.is_buffer or (keys.episode and keys.steps)):
             boundaries.check_turns(rows, request)
         if keys.are_unique and rows.ends[rows.last].any():

@@ -24,7 +24,7 @@ NOTHING = "(none)"  # the one step of an episode without a call
 _TOOL = re.compile(r"(\w+_)?((tool|function|call)s?|tool_use)(_name)?")
 _PACKED = re.compile(r"([A-Za-z\d+/]{4}){2,}[A-Za-z\d+/=]{4}|b['\"].*")  # base64, or bytes
 _CONTENT = re.compile(r"(messages?_)?content")
-_MAY_SPELL = (*STATE_ROLES, Role.ACTION, Role.EPISODE, Role.CLOCK, Role.TIME)
+_OF_LISTS = Role.EPISODE, Role.CLOCK, Role.TIME  # such as `trajectory` and `steps`
 _CHANGING = 0.1  # of the rows: text that changes less often is a label
 
 
@@ -42,15 +42,11 @@ def string_columns(layout: Layout, request: Request) -> list[str]:
     found = [name for name in texts if _TOOL.fullmatch(plain(name))]
     found = found or [name for name in texts if _holds_blocks(table, name)]
     if not found and (not numeric or any(roles[name] is Role.OBSERVED for name in texts)):
-        found = [name for name in texts if roles[name] in _MAY_SPELL]
-        found = [
-            n for n in found if roles[n] in (*STATE_ROLES, Role.ACTION) or _has_lists(table, n)
-        ]
+        lists = [n for n in texts if roles[n] in _OF_LISTS and _has_lists(table, n)]
+        found = [n for n in texts if roles[n] in (*STATE_ROLES, Role.ACTION) or n in lists]
     if len(found) > 1:
-        raise ValueError(
-            f"the strings of any of {listed(found)} could be the state: choose one or more, as in "
-            f"{option('columns', found[:1])}"
-        )
+        choice = f"choose one or more, as in {option('columns', found[:1])}"
+        raise ValueError(f"the strings of any of {listed(found)} could be the state: {choice}")
     return found
 
 
@@ -99,10 +95,8 @@ def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts
     if request.dims is not None:
         raise ValueError("strings have no dimensions to choose among")
     table.load(names + layout.names, optional=list(fact_columns(layout, names)))
-    parts = [
-        [list(_strings(cell, blocks)) for cell in table.column(name).to_pylist()]
-        for name, blocks in ((name, _holds_blocks(table, name)) for name in names)
-    ]
+    blocks = {name: _holds_blocks(table, name) for name in names}
+    parts = [[[*_strings(c, blocks[n])] for c in table.column(n).to_pylist()] for n in names]
     calls = parts[0]
     firsts = list(chain(*calls[:64]))
     if all(map(_PACKED.fullmatch, firsts)) and re.search(r"[+=\\]|\d/", "".join(firsts)):
@@ -117,7 +111,7 @@ def from_strings(layout: Layout, names: list[str], request: Request) -> Rollouts
     if are_steps or (keys.episode and not {*keys.episode} & {*names} and not keys.has_single_rows):
         order, marks = layout.arranged(np.zeros((len(table), 1), np.int64))
         marks.states = np.zeros((len(order), 1), np.int64)
-        rows = layout.cut(marks).rows
+        rows = layout.cut(marks)[1]
         if len(rows) == len(order) > 1:
             raise columns.no_states(table)
         calls = [list(chain(*(calls[row] for row in numbers.tolist()))) for numbers in rows]

@@ -7,7 +7,7 @@ from temporal_vendi.core.names import listed, plain
 from temporal_vendi.core.rollouts import Rollouts
 from temporal_vendi.io import cells
 from temporal_vendi.io.layout import columns, state
-from temporal_vendi.io.layout.motion import advances
+from temporal_vendi.io.layout.motion import advances, jump_after
 from temporal_vendi.io.layout.steps import Layout
 from temporal_vendi.io.layout.strings import from_strings, string_columns
 from temporal_vendi.io.layout.table_facts import fact_columns, with_table_facts
@@ -52,24 +52,25 @@ def from_table(table: Table, request: Request) -> Rollouts:
         if rows.following.shape != rows.states.shape:
             raise ValueError(f"{listed(following)} and {listed(names)} differ in width")
     widths = {name: table.numbers(name)[0].size for name in names}
-    cut = layout.cut(rows)
-    episodes = request.rollouts(cut.episodes, f"columns {listed(names, 64)}", widths)
-    return with_table_facts(episodes, layout, names, cut.rows)
+    cut, numbers = layout.cut(rows)
+    episodes = request.rollouts(cut, f"columns {listed(names, 64)}", widths)
+    return with_table_facts(episodes, layout, names, numbers)
 
 
 def _by_step(table: Table) -> Table:
     """A record that says in which episode each of its steps is, or has ends inside, is a batch."""
-    if not any(role(name) in STATE_ROLES for name in table.names):
-        return table
+    states = sorted((n for n in table.names if role(n) in STATE_ROLES), key=lambda n: role(n).name)
     for name in (name for name in table.names if role(name) in (Role.EPISODE, *FLAG_ROLES[:2])):
-        if not cells.is_list(kind := table.sample(name).type) or kind.value_type.num_fields:
+        kind, is_id = table.sample(name).type, role(name) is Role.EPISODE
+        if not cells.is_list(kind) or kind.value_type.num_fields or not states:
             continue
-        if role(name) is Role.EPISODE:
-            if plain(name) not in ("trajectory", "traj", "rollout", "demo"):
-                return Exploded(table, name)
-        elif table.kind(name) == "list":
-            flags, _, lengths = table.lists(name)
-            if np.delete(np.diff(flags) < 0, np.cumsum(lengths)[:-1] - 1).any():
+        held = next((n for n in states if table.kind(n) == "list"), "")
+        if is_id and plain(name) not in ("trajectory", "traj", "rollout", "demo"):
+            return Exploded(table, name)
+        if held and not is_id and table.kind(name) == "list":
+            (flags, _, lengths), (values, _, sizes) = table.lists(name), table.lists(held)
+            inside = np.setdiff1d(np.flatnonzero(flags), np.cumsum(lengths) - 1)
+            if (sizes == lengths).all() and jump_after(values.reshape(len(flags), -1), inside):
                 table.request.whole = True
                 return Exploded(table, name)
     return table
