@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from temporal_vendi.core.names import listed, plain
+from temporal_vendi.core.rollouts import FILE
 from temporal_vendi.metric.intervals import FEWEST_RUNS, RunsOverlap
 from temporal_vendi.metric.result import Result
 from temporal_vendi.metric.sets import EpisodeSet
@@ -13,7 +14,6 @@ from temporal_vendi.metric.sets import EpisodeSet
 # Whole names, in the order in which they are tried. The first ones can mean nothing else.
 _CERTAIN = "training_seed", "train_seed", "training_run"
 _RUN_LABELS = *_CERTAIN, "run_id", "run_name", "run", "seed", "trial_id", "trial"
-_FILE = "file"  # the label of episodes that `load` read from several files
 
 
 def by_run(scored: EpisodeSet, runs: str | None) -> EpisodeSet:
@@ -37,7 +37,7 @@ def _run_label(scored: EpisodeSet, runs: str) -> str | None:
         raise ValueError(f"runs must be a label's name or None, not a {type(runs).__name__}")
     names = {plain(name): name for name in scored.labels}
     if runs != "auto" and plain(runs) not in names:
-        if runs == _FILE:  # it is one file
+        if runs == FILE:  # it is one file
             return None
         labels = listed(list(scored.labels)) or "none"
         raise ValueError(
@@ -81,4 +81,4 @@ def _may_be_runs(result: Result) -> bool:
     """Files declare nothing, unless a label says which runs their episodes are of."""
     scored = result.scored
     is_declared = result.recipe["runs"] or any(plain(name) in _CERTAIN for name in scored.labels)
-    return not is_declared and _FILE in scored.labels and _divides(scored.values_of(_FILE))
+    return not is_declared and FILE in scored.labels and _divides(scored.values_of(FILE))

@@ -16,6 +16,7 @@ from temporal_vendi.core.storage import PathLike, write_arrays
 FACTS = "actions", "rewards", "returns", "success"
 _PER_EPISODE = *FACTS, "ids"
 RESET = "reset_seed"  # the label of the episodes that `collect` played from one reset
+FILE = "file"  # the label of the episodes that `load` read from several files
 
 
 class Rollouts(list[np.ndarray]):

@@ -37,7 +37,8 @@ class Role(Enum):
 
 
 STATE_ROLES = (Role.OBSERVED, Role.PHYSICAL, Role.UNKNOWN, Role.UNCLEAR)
-FLAG_ROLES = (Role.END, Role.TIMEOUT, Role.START)
+END_ROLES = (Role.END, Role.TIMEOUT)
+FLAG_ROLES = (*END_ROLES, Role.START)
 
 _ID = r"_?(ids?|idxs?|index|indices|no|nr|num|number|name|uuid)"
 _NAMES = {
@@ -89,7 +90,8 @@ _WORDS = {
     "|(in|ex)trinsic|forward|avg|average|running|so|far",
 }
 _QUALIFIERS = Role.GOAL, Role.ACTION, Role.NEXT  # these can be said of a physical quantity
-_GROUPS = Role.GOAL, Role.ACTION, Role.REWARD, Role.NEXT, Role.TRAINING, Role.CAMERA, Role.MASK
+_DICTS = Role.GOAL, Role.ACTION, Role.REWARD  # whose entries may be joined to them by _
+_GROUPS = *_DICTS, Role.NEXT, Role.TRAINING, Role.CAMERA, Role.MASK
 _MEASURES = {"dist", "distance", "level", "width"}  # physical, but often worked out from the state
 _NOT_OBSERVED = Role.GOAL, Role.MASK, Role.ACTION, Role.REWARD, Role.CAMERA, Role.TIME
 _UNIT = re.compile(r"\s*[(\[][^\d()\[\]]+[)\]]$")
@@ -139,7 +141,7 @@ def roles_of(names: Sequence[str]) -> dict[str, Role]:
             return Role.ACTION if is_sar else Role.UNCLEAR
         if is_sar and (text in ("a", "r") or (re.fullmatch(r"s_?\d*", text) and texts & {*"ar"})):
             return {"s": Role.OBSERVED, "a": Role.ACTION, "r": Role.REWARD}[text[0]]
-        is_entry = alone is Role.UNCLEAR and heads[head] > 1 and role(head) in _GROUPS[:3]
+        is_entry = alone is Role.UNCLEAR and heads[head] > 1 and role(head) in _DICTS
         if is_entry or head in ("info", "infos"):  # of a flattened dict
             return role(head)
         is_part = stems[re.sub(r"\d+", "#", name)] > 1 or {*words(name)} & {*"xyz"} - texts

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from temporal_vendi.core.matching import in_order
 from temporal_vendi.core.names import STATE_KEYS, listed
-from temporal_vendi.core.rollouts import Rollouts, concatenated
+from temporal_vendi.core.rollouts import FILE, Rollouts, concatenated
 from temporal_vendi.core.storage import as_source
 from temporal_vendi.io.formats import buffers, containers, minari, rllib
 from temporal_vendi.io.formats.arrow import ArrowFile, Parquet
@@ -115,7 +115,7 @@ def _read_lerobot(folder: Path, request: Request) -> Rollouts:
     request.episode_columns = request.episode_columns or ["episode_index"]
     request.step_column = request.step_column or "frame_index"
     rollouts = _read_files(files, request)
-    rollouts.labels.pop("file", None)  # its files are shards, and no runs
+    rollouts.labels.pop(FILE, None)  # its files are shards, and no runs
     total = json.loads((folder / "meta/info.json").read_bytes()).get("total_episodes")
     if total not in (None, len(rollouts)):
         counts = f"meta/info.json counts {total} episodes, and data/ holds {len(rollouts):,}"
@@ -170,7 +170,7 @@ def _read_files(paths: list[Path], request: Request) -> Rollouts:
             part = _read_file(file, replace(request, reasons=[] if parts else request.reasons))
         if len(files) > 1 and len(part) > 1:
             part.ids = [f"{name}:{own}" for own in part.ids or range(len(part))]
-            part.labels["file"] = [name] * len(part)
+            part.labels[FILE] = [name] * len(part)
         part.ids = part.ids or [name] * (len(part) == 1)
         parts.append(in_order(part, parts[0].columns, name, next(iter(files))) if parts else part)
     if len({rows.states.shape[1:] for rows in request.marked}) == 1:

@@ -22,7 +22,9 @@ class Lazy(Mapping[str, Any]):
         self._names, self._opener = dict.fromkeys(names), opener
 
     def __getitem__(self, name: str) -> Any:
-        return self._names[name] or self._opener(name)
+        if name not in self._names:
+            raise KeyError(name)
+        return self._opener(name)
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -49,6 +51,11 @@ def flatten(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
         nested = isinstance(value, Mapping) or is_a(value, "DictObs", "Batch")
         flat |= flatten(value, f"{prefix}{name}/") if nested else {f"{prefix}{name}": value}
     return flat
+
+
+def by_key(records: list[Any]) -> dict[str, Any]:
+    """A list of dicts as a list for each of their keys."""
+    return {name[1:]: values for name, values in flatten({"": records}).items()}
 
 
 def in_memory(values: Mapping[Any, Any]) -> Arrays:

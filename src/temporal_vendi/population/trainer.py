@@ -195,9 +195,9 @@ class Population:
         vars(self).update(state["own"])
         for env, rng in zip(chain(*self._envs), chain(*state["envs"]), strict=True):
             env.unwrapped.np_random = rng
-        for env, kept in zip(chain(*self._envs), state.get("carried", ()), strict=False):
+        for env, kept in zip(chain(*self._envs), state["carried"], strict=True):
             carried.take_up(env, kept)
-        random.setstate(state.get("python") or random.getstate())
+        random.setstate(state["python"])
         np.random.set_state(state["numpy"])  # noqa: NPY002
         torch.set_rng_state(state["torch"])
         return list(state["left"])

@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from temporal_vendi.core.names import plain
+from temporal_vendi.io.layout.boundaries import last_rows
 from temporal_vendi.io.layout.motion import is_clock
 from temporal_vendi.io.names import FLAG_ROLES, Role, role
 from temporal_vendi.io.request import Request
@@ -35,7 +36,7 @@ def find_header(lines: list[str], request: Request) -> Header:
         poses = np.array([_cells(line, mark) for line in lines[first:] if line.strip()], float)
         is_pose = np.allclose(np.linalg.norm(poses[:, 4:], axis=1), 1, atol=1e-3)
         is_pose &= widths[mark] == len(_TUM) and not "".join(request.columns).isdecimal()
-        if is_pose and is_clock(poses[:, 0], np.arange(len(poses))[::-1] == 0):
+        if is_pose and is_clock(poses[:, 0], last_rows([len(poses)])):
             return first, mark, list(_TUM)
     return first, mark, list(map(str, range(widths[mark])))
 

@@ -14,7 +14,7 @@ from temporal_vendi.io.formats.rllib import is_packed, unpacked
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import SAMPLE, Table
 from temporal_vendi.io.text import encoding_of, open_text
-from temporal_vendi.io.views import flatten
+from temporal_vendi.io.views import by_key, flatten
 
 _COMMENT = re.compile(r"(?m)^[ \t]*(#|//|```).*")
 _SAMPLED = 2**22  # characters at most
@@ -93,7 +93,7 @@ def _parsed(text: str, line: int) -> Any:
 
 def _flat(record: Any) -> dict[str, Any]:
     if isinstance(record, list) and record and isinstance(record[0], dict):
-        return {name[1:]: value for name, value in flatten({"": record}).items()}
+        return by_key(record)
     return flatten(record if isinstance(record, dict) else {"states": record})
 
 

@@ -16,7 +16,7 @@ from temporal_vendi.io.layout.tabular import from_table
 from temporal_vendi.io.names import Role, role
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Joined
-from temporal_vendi.io.views import Arrays, flatten, in_memory
+from temporal_vendi.io.views import Arrays, by_key, in_memory
 
 _EPISODE = *STATE_KEYS, "actions", "acts", "rewards", "rews"
 _FIELDS = {*_EPISODE, "next_observations", "next_obs", "dones", "timeouts", "episode_starts"}
@@ -44,8 +44,7 @@ def read_object(source: Any, request: Request) -> Rollouts:
     first = _episode(episodes[0])
     flags = [n for n in first if role(n) is Role.END and not getattr(first[n], "shape", True)]
     if flags and not first[flags[0]] and all(np.ndim(first[name]) < 2 for name in first):
-        steps = flatten({"": episodes})  # each is a step, and no episode
-        return from_stored(in_memory({name[1:]: steps[name] for name in steps}), request)
+        return from_stored(in_memory(by_key(episodes)), request)  # each is a step, and no episode
     return from_groups(map(_episode, episodes), request)
 
 

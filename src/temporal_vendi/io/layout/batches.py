@@ -9,7 +9,7 @@ import numpy as np
 from temporal_vendi.core import limits
 from temporal_vendi.core.names import plain
 from temporal_vendi.io.layout import flat
-from temporal_vendi.io.layout.boundaries import as_flags
+from temporal_vendi.io.layout.boundaries import as_flags, last_rows
 from temporal_vendi.io.layout.entries import are_frames, read_states
 from temporal_vendi.io.layout.motion import advances
 from temporal_vendi.io.names import FLAG_ROLES, Role, role
@@ -133,7 +133,7 @@ def _real_steps(states: np.ndarray, grids: dict[str, np.ndarray]) -> np.ndarray 
     real[~real] = ~np.isnan(states[~real]).all(axis=1)
     real = np.logical_or.accumulate(real[:, ::-1], axis=1)[:, ::-1]  # NaN before a state is a fault
     ends, flags = np.zeros_like(real), [grids[n] for n in grids if role(n) in FLAG_ROLES]
-    lasts = np.broadcast_to(np.arange(real.shape[1])[::-1] == 0, real.shape)
+    lasts = np.broadcast_to(last_rows([real.shape[1]]), real.shape)
     for name, grid in grids.items():
         grid = as_flags(name, grid, grid.size).reshape(len(grid), -1)
         missing = (0, 0), (real.shape[1] - grid.shape[1], 0)

@@ -26,23 +26,7 @@ _NAMES = {
     "returns": r"(episode|episodic|ep|total)_(returns?|rewards?)|returns?",
     "success": r"(next_|infos?_|episode_|ep_)?(is_)?(success(es|ful)?|succeeded|solved|resolved)",
 }
-_ABOUT_ACTIONS = {
-    *[
-        "prob",
-        "probs",
-        "logp",
-        "logits",
-        "mask",
-        "dist",
-        "space",
-        "mean",
-        "std",
-        "pad",
-        "cost",
-        "noise",
-        "value",
-    ]
-}
+_ABOUT_ACTIONS = re.compile("probs?|logp|logits|mask|dist|space|mean|std|pad|cost|noise|value")
 _LABELS = Role.LABEL, Role.RUN, Role.AGENT, Role.GOAL, Role.UNKNOWN, Role.UNCLEAR
 _PLACE = re.compile(rf"^({'|'.join(STATE_KEYS)}|infos?|meta(data)?)[/.]")
 WIDEST_LABEL = 16  # numbers
@@ -55,7 +39,7 @@ def kinds_of(names: Iterable[str], roles: Mapping[str, Role] | None = None) -> d
     roles = roles or roles_of(names)
     for name in names:
         found = [kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, plain(name))]
-        if _ABOUT_ACTIONS & {*words(name)} and found == ["actions"]:
+        if found == ["actions"] and any(map(_ABOUT_ACTIONS.fullmatch, words(name))):
             continue
         if found and (found[0] in ("success", "returns") or roles[name] not in STATE_ROLES):
             kinds[name] = found[0]

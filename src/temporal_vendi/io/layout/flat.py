@@ -14,7 +14,7 @@ from temporal_vendi.io.layout import facts
 from temporal_vendi.io.layout.boundaries import Rows, as_flags, cut_tracks, last_rows
 from temporal_vendi.io.layout.entries import read_states
 from temporal_vendi.io.layout.steps import Layout
-from temporal_vendi.io.names import FLAG_ROLES, Role, next_names, role
+from temporal_vendi.io.names import END_ROLES, FLAG_ROLES, Role, next_names, role
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import MemoryTable
 from temporal_vendi.io.views import Arrays, shapes_of, small
@@ -109,7 +109,7 @@ def _stated_lengths(
             return lengths
     if any(role(name) in _SPLITTING for name in marks):
         return None
-    if flags := [*shapes_of(beside, [n for n in beside if role(n) in FLAG_ROLES[:2]])]:
+    if flags := [*shapes_of(beside, [n for n in beside if role(n) in END_ROLES])]:
         size = math.prod(beside[flags[0]].shape)
         ends = np.any([as_flags(name, small(beside[name]), size) for name in flags], axis=0)
         if (lengths := np.diff(np.flatnonzero(ends), prepend=-1) + 1).sum() == count:

@@ -7,7 +7,7 @@ import numpy as np
 
 from temporal_vendi.core.names import listed, plain
 from temporal_vendi.io.layout.motion import BREAK
-from temporal_vendi.io.names import Role
+from temporal_vendi.io.names import END_ROLES, Role
 from temporal_vendi.io.request import option
 from temporal_vendi.io.table import Table
 
@@ -55,7 +55,7 @@ class Keys:
 
     @property
     def ends(self) -> np.ndarray:
-        flags = [self._table.numbers(name, "0") for name in self.with_role(Role.END, Role.TIMEOUT)]
+        flags = [self._table.numbers(name, "0") for name in self.with_role(*END_ROLES)]
         return np.any([np.zeros(len(self._table)), *flags], axis=0)
 
     def _by_file(self, codes: np.ndarray, files: np.ndarray, states: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ class Keys:
                 found[name] = self._table.codes(name)
         return found
 
-    @property
+    @cached_property
     def has_single_rows(self) -> bool:
         """Whether the episode columns, with the runs and agents, name each row apart."""
         files = [] if self._table.files is None else [self._table.files]

@@ -49,8 +49,10 @@ def are_ids(states: np.ndarray) -> bool:
 
 def jump_after(states: np.ndarray, rows: np.ndarray) -> bool:
     """Whether (n, d) states mostly jump after some rows, as they do at a reset."""
+    if not len(rows):
+        return False
     pace = Pace(states, np.setdiff1d(np.arange(len(states) - 1), rows))
-    return bool(len(rows) and np.median(pace.steps(rows)) > BREAK)
+    return bool(np.median(pace.steps(rows)) > BREAK)
 
 
 def _sampled(rows: np.ndarray, width: int, values: int = _SAMPLE) -> np.ndarray:

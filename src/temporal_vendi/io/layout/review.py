@@ -110,8 +110,8 @@ def _without_resets(episodes: Episodes, facts: Rollouts, request: Request) -> Ep
                 f"the {place} row of {stray.sum():,} episodes holds a state of the episode beside "
                 "it, as logs of a vector environment do, and was left out"
             )
-            # The reward on a last row is still this episode's.
-            return _trimmed(episodes, stray, place == "last", Rollouts([]) if alone else facts)
+            at_end = place == "last"  # where the row's reward is still this episode's
+            return _trimmed(episodes, stray, at_end, Rollouts([]) if at_end else facts)
     return episodes
 
 

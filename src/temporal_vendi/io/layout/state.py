@@ -23,7 +23,7 @@ def candidates(
     """Step 1, or what is left for step 2. usable: of some names, those that could be a state."""
     for kind in (kind for kind in Role if kind not in (*STATE_ROLES, Role.NEXT)):
         request.left_out([n for n in roles if roles[n] is kind], f"by its name, it is {kind.value}")
-    others = [name for name in roles if roles[name] in STATE_ROLES[1:]]
+    others = [name for name in roles if roles[name] in {*STATE_ROLES} - {Role.OBSERVED}]
     if observed := usable([name for name in roles if roles[name] is Role.OBSERVED]):
         request.reasons.append(f"{listed(observed)} is named as the observation")
         observed += [name for name in others if name == "achieved_goal"]

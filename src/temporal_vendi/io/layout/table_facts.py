@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.core.names import listed
-from temporal_vendi.core.rollouts import Rollouts
+from temporal_vendi.core.rollouts import FILE, Rollouts
 from temporal_vendi.io import cells
 from temporal_vendi.io.layout.facts import WIDEST_LABEL, kinds_of, one_each, with_facts
 from temporal_vendi.io.layout.steps import Layout
@@ -71,7 +71,7 @@ def _add_ids(rollouts: Rollouts, layout: Layout, rows: Episodes) -> None:
         if len(set(ids)) < len(files):
             ids = [":".join(parts) for parts in zip(files, *[ids] * bool(ids), strict=True)]
         is_whole = (table.files[firsts] == table.files[rows.states[rows.offsets[1:] - 1]]).all()
-        rollouts.labels |= {"file": files} if is_whole and 1 < len({*files}) < len(files) else {}
+        rollouts.labels |= {FILE: files} if is_whole and 1 < len({*files}) < len(files) else {}
     rollouts.ids = ids if len(set(ids)) == len(ids) else []
 
 

@@ -11,7 +11,7 @@ from temporal_vendi.io.layout.motion import advances, jump_after
 from temporal_vendi.io.layout.steps import Layout
 from temporal_vendi.io.layout.strings import from_strings, string_columns
 from temporal_vendi.io.layout.table_facts import fact_columns, with_table_facts
-from temporal_vendi.io.names import FLAG_ROLES, STATE_ROLES, Role, role
+from temporal_vendi.io.names import END_ROLES, STATE_ROLES, Role, role
 from temporal_vendi.io.request import Request
 from temporal_vendi.io.table import Exploded, Table
 
@@ -60,7 +60,7 @@ def from_table(table: Table, request: Request) -> Rollouts:
 def _by_step(table: Table) -> Table:
     """A record that says in which episode each of its steps is, or has ends inside, is a batch."""
     states = sorted((n for n in table.names if role(n) in STATE_ROLES), key=lambda n: role(n).name)
-    for name in (name for name in table.names if role(name) in (Role.EPISODE, *FLAG_ROLES[:2])):
+    for name in (name for name in table.names if role(name) in (Role.EPISODE, *END_ROLES)):
         kind, is_id = table.sample(name).type, role(name) is Role.EPISODE
         if not cells.is_list(kind) or kind.value_type.num_fields or not states:
             continue
