@@ -351,6 +351,17 @@ def test_input_past_a_limit_is_refused_from_its_header(tmp_path, shapes):
     assert peak < 50e6
 
 
+def test_flags_refuse_an_episode_past_the_limit_before_its_states_are_read():
+    class Unread:
+        shape, dtype = (200_000, 2), np.dtype(float)
+
+        def __getitem__(self, _):
+            pytest.fail("the states were read")
+
+    with pytest.raises(ValueError, match="200,000 states, over the limit"):
+        tv.load({"obs": Unread(), "dones": np.arange(200_000) == 199_999})
+
+
 def test_a_table_and_named_arrays_choose_the_same_state():
     episodes = routes(2, 4, 10)
     steps = table_of(episodes).assign(reward=0.5, goal_x=1.0)

@@ -55,6 +55,10 @@ def from_flat(arrays: Arrays, names: list[str], beside: Arrays, request: Request
             "`lengths`, or give --max-steps N if each episode has N rows, or --time-axis 1 if its "
             "first axis counts episodes"
         )
+    elif len(marks) == 1 and not (following or request.tracks or request.max_steps):
+        ((name, flags),) = marks.items()  # so that an episode past the limit is not read first
+        if role(name) in FLAG_ROLES and len(gaps := np.diff(np.flatnonzero(flags), prepend=-1)):
+            limits.check_length(int(gaps.argmax()), int(gaps.max()))
     states, widths = read_states(arrays, names, request)
     after = read_states(arrays, following, request)[0] if following else None
     if lengths is None:
