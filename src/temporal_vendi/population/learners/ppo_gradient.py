@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from temporal_vendi.population.learners.network import Network
+
 _CLIP_RANGE, _VALUE_WEIGHT, _LARGEST_NORM = 0.2, 0.5, 0.5  # SB3's defaults
 
 
@@ -22,34 +24,6 @@ class Steps(NamedTuple):
     returns: np.ndarray
 
 
-class Network:
-    """Linear layers with tanh between them, as views of torch's parameters and gradients."""
-
-    def __init__(self, *modules: torch.nn.Module) -> None:
-        tensors = [tensor for module in modules for tensor in module.parameters()]
-        self._values = [tensor.detach().numpy() for tensor in tensors]
-        self._tensors, self._inputs = tensors, list[np.ndarray]()
-
-    def __call__(self, x: np.ndarray) -> np.ndarray:
-        self._inputs = []
-        for weight, bias in zip(self._values[::2], self._values[1::2], strict=True):
-            self._inputs.append(np.tanh(x, out=x) if self._inputs else x)
-            x = self._inputs[-1] @ weight.T
-            x += bias
-        return x
-
-    def backward(self, slope: np.ndarray) -> list[np.ndarray]:
-        """Each parameter's gradient, from the (n, outputs) one of the last call's result."""
-        gradients: list[np.ndarray] = []
-        ones = np.ones(len(slope), np.float32)
-        for layer, x in reversed(list(enumerate(self._inputs))):
-            gradients[:0] = slope.T @ x, ones @ slope
-            if layer:
-                slope = np.dot(slope, self._values[2 * layer])
-                slope *= 1 - x * x
-        return gradients
-
-
 class Gradient:
     """Valid while the policy's parameters are only changed in place."""
 
@@ -57,7 +31,7 @@ class Gradient:
         self.actor = Network(policy.mlp_extractor.policy_net, policy.action_net)
         self._critic = Network(policy.mlp_extractor.value_net, policy.value_net)
         spread = [policy.log_std] if hasattr(policy, "log_std") else []
-        self._tensors = [*self.actor._tensors, *self._critic._tensors, *spread]
+        self._tensors = [*self.actor.tensors, *self._critic.tensors, *spread]
         self._log_std = spread[0].detach().numpy() if spread else None
         self._entropy = entropy
 
