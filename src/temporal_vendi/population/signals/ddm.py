@@ -1,7 +1,7 @@
 """DDM: the determinant of a kernel between learned embeddings of the learners' episodes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -72,7 +72,9 @@ class DDM(Signal):
         if team.iteration % self.encoder.period == 0:
             self._train()
         if team.learners[0].deterministic:
-            return [Guidance(self.weight, None, self._objective(m)) for m in range(len(latest))]
+            chosen = [team.pick(team.recent(m)) for m in range(len(latest))]
+            objectives = [partial(self._objective, m, chosen) for m in range(len(latest))]
+            return [Guidance(self.weight, None, objective) for objective in objectives]
         values = contributions(team, latest, self._similarity, determinant_gain)
         return [Guidance(self.weight, earned) for earned in values]
 
@@ -80,9 +82,10 @@ class DDM(Signal):
         team = self.team
         reseed_globals(team.rng)
         owners = np.repeat(np.arange(len(team.learners)), self.encoder.batch)
-        sequences = [self._played(team.pick(team.buffer[m])) for m in owners]
+        episodes = [team.pick(team.buffer[m]) for m in owners]
         self._transformer.train().requires_grad_(True)
-        loss = self._task(self._transformer(sequences), sequences, torch.from_numpy(owners))
+        sequences = [self._played(episode) for episode in episodes]
+        loss = self._task(self._embed(episodes, {}), sequences, torch.from_numpy(owners))
         self._optimiser.zero_grad()
         loss.backward()
         self._optimiser.step()
@@ -99,31 +102,25 @@ class DDM(Signal):
         actions = torch.from_numpy(spaces.action_features(episode.actions[steps]))
         return _tokens(spaces.features(episode.states[steps]), actions)
 
-    def _embed(self, episodes: list[Episode]) -> torch.Tensor:
+    def _embed(self, episodes: list[Episode], known: dict[bytes, torch.Tensor]) -> torch.Tensor:
+        """(n, dim). Equal episodes pass through the encoder once, and join those that are known."""
         keys = [e.states.tobytes() + e.actions.tobytes() for e in episodes]
-        new = {key: e for key, e in zip(keys, episodes, strict=True) if key not in self._known}
+        new = {key: e for key, e in zip(keys, episodes, strict=True) if key not in known}
         if new:
             embeddings = self._transformer([self._played(e) for e in new.values()])
-            self._known.update(zip(new, embeddings, strict=True))
-        return torch.stack([self._known[key] for key in keys])
+            known.update(zip(new, embeddings, strict=True))
+        return torch.stack([known[key] for key in keys])
 
+    @torch.inference_mode()
     def _similarity(self, episodes: list[Episode]) -> np.ndarray:
-        return self._kernel(self._embed(episodes).double()).numpy()
+        return self._kernel(self._embed(episodes, self._known).double()).numpy()
 
-    def _objective(self, learner: int) -> Callable[[], torch.Tensor]:
-        team = self.team
-        episodes = [team.pick(team.recent(m)) for m in range(len(team.learners))]
-        episode = episodes.pop(learner)
-        others, states = (
-            self._embed(episodes),
-            team.spaces.features(episode.states[self._steps(episode)]),
-        )
-
-        def objective() -> torch.Tensor:
-            tokens = _tokens(states, team.learners[learner].behaviour(states))
-            return determinant(self._kernel, others, self._transformer([tokens])[0])
-
-        return objective
+    def _objective(self, learner: int, chosen: list[Episode]) -> torch.Tensor:
+        """The determinant of an episode of each learner, with this one's actions recomputed."""
+        others = self._embed(chosen, self._known)[torch.arange(len(chosen)) != learner]
+        states = self.team.spaces.features(chosen[learner].states[self._steps(chosen[learner])])
+        tokens = _tokens(states, self.team.learners[learner].behaviour(states))
+        return determinant(self._kernel, others, self._transformer([tokens])[0])
 
 
 def _tokens(states: np.ndarray, actions: torch.Tensor) -> torch.Tensor:

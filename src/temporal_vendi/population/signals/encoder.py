@@ -11,8 +11,15 @@ from temporal_vendi.population.options import Encoder
 _HEAD_WIDTH = 16  # the sizes of Table 5 do not divide by their heads
 
 
+class _Dropout(nn.Dropout):
+    """On the CPU, uniform draws take half the time of torch's Bernoulli ones."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * torch.rand_like(x).ge_(self.p).div_(1 - self.p or 1) if self.training else x
+
+
 def _mlp(dim: int, out: int, dropout: float) -> nn.Module:
-    layers = nn.Linear(dim, 2 * dim), nn.GELU(), nn.Linear(2 * dim, out), nn.Dropout(dropout)
+    layers = nn.Linear(dim, 2 * dim), nn.GELU(), nn.Linear(2 * dim, out), _Dropout(dropout)
     return nn.Sequential(nn.LayerNorm(dim), *layers)
 
 
@@ -21,12 +28,12 @@ class _Block(nn.Module):
         super().__init__()
         dim, inner = options.dim, options.heads * _HEAD_WIDTH
         self.project = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, 3 * inner, bias=False))
-        self.merge = nn.Sequential(nn.Linear(inner, dim), nn.Dropout(options.dropout))
+        self.merge = nn.Sequential(nn.Linear(inner, dim), _Dropout(options.dropout))
         self.mlp = _mlp(dim, dim, options.dropout)
 
     def forward(self, x: Tensor, real: Tensor, outputs: int) -> Tensor:
         """From (n, T, dim), with (n, T) false for padding, to its first `outputs` tokens."""
-        q, k, v = self.project(x).unflatten(2, (3, -1, _HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+        q, k, v = self.project(x).unflatten(2, (3, -1, _HEAD_WIDTH)).transpose(1, 3).unbind(2)
         attended = functional.scaled_dot_product_attention(
             q[:, :, :outputs], k, v, real[:, None, None]
         )
