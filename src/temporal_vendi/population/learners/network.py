@@ -22,8 +22,10 @@ class Network:
         """From (n, inputs) to the last linear layer's (n, outputs)."""
         self._inputs = []
         for weight, bias in self._layers:
-            if self._inputs:
-                x = np.maximum(x, 0, out=x) if self._is_relu else np.tanh(x, out=x)
+            if self._inputs and self._is_relu:
+                np.maximum(x, np.zeros(x.shape, x.dtype), out=x)  # twice as fast as with a scalar
+            elif self._inputs:
+                np.tanh(x, out=x)
             self._inputs.append(x)
             x = x @ weight.T
             x += bias

@@ -1,4 +1,4 @@
-"""What PPO and TD3 share: SB3 holds the networks and the optimisers, and we play the episodes."""
+"""What PPO and TD3 share: SB3 holds the networks, and we play the episodes."""
 
 from collections.abc import Mapping
 from typing import Any

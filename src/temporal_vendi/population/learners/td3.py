@@ -1,5 +1,7 @@
 """TD3 with a local replay buffer."""
 
+from typing import Any
+
 import numpy as np
 import stable_baselines3
 import torch
@@ -11,9 +13,7 @@ from temporal_vendi.population.learners.td3_update import Transitions, Update
 from temporal_vendi.population.options import TD3
 from temporal_vendi.population.spaces import Spaces
 
-_OBJECTIVE_PERIOD = (
-    100  # updates that share a gradient of the objective, which can cost ten of them
-)
+_OBJECTIVE_PERIOD = 100  # the most updates that share a gradient of the signal's costly objective
 
 
 class Td3Learner(Sb3Learner):
@@ -28,6 +28,10 @@ class Td3Learner(Sb3Learner):
         self._update = Update(self.model.policy, options)
         widths = spaces.state_width + spaces.action_width, spaces.state_width, 1, 1
         self._replay = Transitions(*(np.zeros((0, width), np.float32) for width in widths))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._update.link()  # its views are copies now
 
     def act(self, features: np.ndarray, explore: bool) -> np.ndarray:
         shape = len(features), self._spaces.action_width

@@ -52,13 +52,10 @@ class Update:
         self._policy, self._target_noise = policy, options.target_noise
         self._acting = _Trained(policy.actor, policy.actor_target, options)
         self._judging = _Trained(policy.critic, policy.critic_target, options)
-        self._link()
+        self.link()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._link()
-
-    def _link(self) -> None:
+    def link(self) -> None:
+        """Take views of the policy's parameters."""
         policy = self._policy
         self._actor, self._actor_target = Network(policy.actor), Network(policy.actor_target)
         self._critics = [Network(q) for q in policy.critic.q_networks]
