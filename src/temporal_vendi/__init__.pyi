@@ -1,6 +1,7 @@
 from . import baselines as baselines
 from . import plots as plots
 from . import steps as steps
+from .analysis.archive import Archive as Archive
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import Pair as Pair
 from .analysis.comparison import compare as compare

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.sparse import csgraph
+from scipy.sparse import csgraph, csr_array
 
 from temporal_vendi.core import limits
 from temporal_vendi.core.checks import check_integer
@@ -15,7 +15,7 @@ from temporal_vendi.core.episodes import (
     as_episodes,
     distinct_states,
 )
-from temporal_vendi.distances.base import check_width, fitted_on
+from temporal_vendi.distances.base import Distance, check_width, fitted_on
 from temporal_vendi.distances.euclidean import EuclideanDistance
 from temporal_vendi.distances.table import TableDistance
 from temporal_vendi.distances.transitions import (
@@ -153,3 +153,36 @@ def extended(distance: GraphDistance, episodes: Episodes) -> GraphDistance:
     grown = GraphDistance(TransitionGraph(nodes, moves_of(paths, len(nodes), False), None), 0.0)
     grown.sigma, grown.columns = distance.sigma, distance.columns
     return grown
+
+
+def on_joint_graph(
+    episodes: Episodes, graph: TransitionGraph, paths: Episodes
+) -> tuple[Episodes, Distance]:
+    """Episodes as node numbers, and their distance, on a discrete graph with the paths' moves too.
+
+    No table is made, so measuring from a few of the states is cheap however many there are.
+    """
+    edges = graph.nodes[np.column_stack(graph.moves.nonzero()).ravel()]
+    offsets = np.append(np.arange(0, len(edges), 2), len(edges) + paths.offsets)
+    nodes, index = distinct_states(np.concatenate([edges, paths.states, episodes.states]))
+    moves = moves_of(Episodes(index[: offsets[-1]], offsets), len(nodes), timed=False)
+    return episodes.with_states(index[offsets[-1] :]), _LazyPaths(moves)
+
+
+class _LazyPaths(Distance):
+    """Shortest paths between node numbers, searched only from the nodes that are asked for."""
+
+    symmetric = True
+
+    def __init__(self, moves: csr_array) -> None:
+        self._moves = moves
+        self._rows: dict[int, np.ndarray] = {}
+
+    def between(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        missing, other = (list(set(nodes.tolist()) - self._rows.keys()) for nodes in (a, b))
+        if len(other) < len(missing):
+            return self.between(b, a).T
+        if missing:
+            rows = csgraph.dijkstra(self._moves, indices=missing)
+            self._rows.update(zip(missing, rows, strict=True))
+        return np.array([self._rows[node][b] for node in a.tolist()])

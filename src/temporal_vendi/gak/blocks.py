@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _TABLE_STATES = 11_585  # a table of every state pair takes at most 1 GiB
 _SMALL_TABLE_STATES = 2_048  # the most, if no state recurs
+_STATES_A_ROW_STEP = 4  # beyond this, the tiles of a few rows cost less than the whole table
 _STRIP_ENTRIES = 2**22  # asked of the distance in one call
 _ENTRY_WORK = 200  # what an entry of the table costs, in the unit of `cell_work`
 _NEGLIGIBLE_LOG_SIMILARITY = -100.0  # far below the 1e-5 that is promised
@@ -82,13 +83,16 @@ class Blocks:
         sigma: float,
         runtime: Runtime,
         jobs: float,
+        rows: int | None = None,
     ) -> None:
         self._episodes, self._codes, self._widths = episodes, codes, widths
         self._distance, self._sigma, self._runtime = distance, sigma, runtime
         self._lengths = lengths = episodes.lengths
-        self._cells = len(lengths) / 2 * (lengths @ np.minimum(lengths, 2.0 * widths + 1))
+        self._cells = (rows or len(lengths) / 2) * (lengths @ np.minimum(lengths, 2.0 * widths + 1))
         self._geometry = Geometry.of(distance, codes, sigma)
-        has_table = self._wants_table()
+        # A few rows would leave most of a large table unread.
+        is_read = rows is None or len(codes) <= _STATES_A_ROW_STEP * rows * lengths.max()
+        has_table = is_read and self._wants_table()
         allowed = _PLAIN_CELLS + _PLAIN_CELLS_AN_EPISODE * len(lengths)
         self.is_small = jobs * self._plain_cells(has_table) <= allowed
         self._backend = select_backend(runtime.device, self.is_small)

@@ -35,6 +35,7 @@ class Gak:
     index: (N,) each given episode's number. counts: (M,) how often each was given.
     single: whether similarities may be computed in float32.
     jobs: how many kernels like it the caller needs.
+    rows: how many episodes the caller compares with all the others, if only a few.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Gak:
         runtime: Runtime,
         single: bool,
         jobs: float = 1,
+        rows: int | None = None,
     ) -> None:
         self._single = single
         encoded = encode_episodes(episodes, distance)
@@ -55,7 +57,7 @@ class Gak:
         self._lengths, self._diagonal = distinct.lengths, np.full(len(distinct), np.nan)
         widths = half_widths(self._lengths, band)
         self._blocks = Blocks(
-            *_number_by_time(distinct, codes), widths, distance, sigma, runtime, jobs
+            *_number_by_time(distinct, codes), widths, distance, sigma, runtime, jobs, rows
         )
         # A GPU takes its tiles from the thread on which the user chose it. numpy holds the GIL.
         is_serial = runtime.device == "cuda" or self._blocks.is_small
@@ -66,6 +68,10 @@ class Gak:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def assume_diagonal(self, episodes: np.ndarray, logs: np.ndarray) -> None:
+        """Take these episodes' `diagonal` from an earlier kernel."""
+        self._diagonal[episodes] = logs
 
     def diagonal(self, episodes: np.ndarray) -> np.ndarray:
         """log GAK of each of these episodes, in ascending order, with itself."""

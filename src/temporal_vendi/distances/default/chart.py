@@ -15,6 +15,7 @@ from temporal_vendi.distances.default.dimensions import (
     turn_periods,
     velocities,
 )
+from temporal_vendi.distances.default.open_ended import open_axes, open_weights
 from temporal_vendi.distances.default.outliers import without_far
 from temporal_vendi.distances.default.windows import Clock
 
@@ -42,8 +43,11 @@ class Chart:
     axes: np.ndarray
 
     @classmethod
-    def fit(cls, sample: Episodes) -> Chart:
-        """`sample` is a few hundred episodes at most, without pauses."""
+    def fit(cls, sample: Episodes, open_ended: bool = False) -> Chart:
+        """`sample` is a few hundred episodes at most, without pauses.
+
+        open_ended: whether to leave room for later episodes that move where these do not.
+        """
         sample = _thinned(sample)
         sample = sample.with_states(sample.states.reshape(len(sample.states), -1))
         periods, quaternions = turn_periods(sample), quaternion_starts(sample)
@@ -65,16 +69,21 @@ class Chart:
         if rates.any():  # on a route they are its pace, and in a gait they are part of it
             places = scaled.with_states(scaled.states[:, ~rates] * shares[~rates])
             shares[rates] *= np.mean([Clock.of(episode).cycling for episode in places])
+        if open_ended:
+            weights = open_weights(sample, ranges, shares)
+            axes = open_axes(_principal_axes(_compressed((sample.states - centre) * weights)))
+            return cls(periods, quaternions, centre, weights, axes)
         axes = _principal_axes(_compressed(scaled.states * shares))
         return cls(periods, quaternions, centre, weights * shares, axes)
 
     @classmethod
-    def of_frames(cls, sample: Episodes) -> Chart:
+    def of_frames(cls, sample: Episodes, open_ended: bool = False) -> Chart:
         """The features of frames share one unit, so none is scaled apart from the others."""
         states = _thinned(sample).states.astype(np.float64)
         width, unit = states.shape[1], states.std(axis=0).max() or 1.0
         weights, none = np.full(width, 1 / unit), np.empty(0, np.int64)
-        return cls(np.zeros(width), none, states.mean(axis=0), weights, _principal_axes(states))
+        axes = open_axes(_principal_axes(states)) if open_ended else _principal_axes(states)
+        return cls(np.zeros(width), none, states.mean(axis=0), weights, axes)
 
     def points(self, states: np.ndarray) -> np.ndarray:
         """(n, width) coordinates of (n, d) states."""

@@ -132,9 +132,24 @@ def fit_default(sets: Sequence[Episodes], seed: int) -> AutoDistance:
     return fit_continuous(sample, are_frames, length)
 
 
-def fit_continuous(sample: Episodes, frames: bool, length: int | None = None) -> AutoDistance:
+def fit_open_ended(episodes: Episodes, seed: int) -> AutoDistance:
+    """For later episodes that may be unlike these, of which there may be only one.
+
+    Vectors are never the cells of a grid here, as a few episodes can lie on a lattice by chance.
+    """
+    sample = episodes.cleaned.sample(SAMPLE, seed)
+    if sample.states.ndim > 1:
+        return fit_continuous(sample, isinstance(sample, Frames), _median_length(sample), True)
+    distance = fit_default([episodes], seed)
+    distance.length = max(distance.length or 0, TICKS)  # or a stuck agent would leave one state
+    return distance
+
+
+def fit_continuous(
+    sample: Episodes, frames: bool, length: int | None = None, open_ended: bool = False
+) -> AutoDistance:
     """`sample` is a few hundred episodes at most, without pauses."""
-    chart = Chart.of_frames(sample) if frames else Chart.fit(sample)
+    chart = (Chart.of_frames if frames else Chart.fit)(sample, open_ended)
     points = without_far(sample.with_states(chart.points(sample.states)))
     unit = Windows.fit(points, LEAST_VARIANCE)
     return AutoDistance(chart, unit.variance, frames, length=length, rank=unit.rank, lag=unit.lag)
