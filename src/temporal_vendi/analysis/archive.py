@@ -114,7 +114,8 @@ class Archive:
         members, overlaps, count = self._members, self._overlaps, len(checked.episodes)
         for first in range(0, count, _BATCH):
             new = [scale.member(checked.take([k])) for k in range(first, count)[:_BATCH]]
-            rows, logs = scale.rows(*scale.pooled(members + new), len(new), members)
+            rows, logs = scale.rows(*scale.pooled(new + members), len(new), members)
+            rows = np.roll(rows, -len(new), axis=1)
             members = members + [replace(m, log_self=log) for m, log in zip(new, logs, strict=True)]
             overlaps = np.vstack([np.pad(overlaps, ((0, 0), (0, len(new)))), rows])
             kept = _most_different(overlaps, self._capacity)
@@ -204,11 +205,11 @@ class _Scale:
 
     def nearest(self, old: list[_Member], new: _Member) -> float:
         """The new member's greatest similarity to an old one."""
-        episodes, distance = self.pooled([*old, new])
-        row = self.rows(episodes, distance, 1, old)[0][0, :-1]
+        episodes, distance = self.pooled([new, *old])
+        row = self.rows(episodes, distance, 1, old)[0][0, 1:]
         if self.graph is not None:  # which may have gained shortcuts since a `log_self` was taken
-            closest = episodes.take([*np.argsort(row)[-_REMEASURED:], len(old)])
-            row = self.rows(closest, distance, 1, [])[0][0, :-1]
+            closest = episodes.take([0, *np.argsort(row)[-_REMEASURED:] + 1])
+            row = self.rows(closest, distance, 1, [])[0][0, 1:]
         return float(row.max())
 
     def pooled(self, members: list[_Member]) -> tuple[Episodes, Distance]:
@@ -226,16 +227,16 @@ class _Scale:
     def rows(
         self, episodes: Episodes, distance: Distance, count: int, known: list[_Member]
     ) -> tuple[np.ndarray, list[float]]:
-        """(count, N) similarities of the last episodes to all, and the `log_self` of those.
+        """(count, N) similarities of the first episodes to all, and the `log_self` of those.
 
-        known: the members that the first episodes are.
+        known: the members that follow them. In this order one compiled call takes all of those.
         """
         band, runtime = self.options.band, self.options.runtime
         gak = Gak(episodes, distance, self.sigma, band, runtime, False, math.inf, count)
-        gak.assume_diagonal(gak.index[: len(known)], np.array([m.log_self for m in known]))
-        last, places = np.unique(gak.index[-count:], return_inverse=True)
-        matrix = Similarities(gak).between(last, np.arange(len(gak)))
-        return matrix[places][:, gak.index], gak.diagonal(last)[places].tolist()
+        gak.assume_diagonal(gak.index[count:][: len(known)], np.array([m.log_self for m in known]))
+        first, places = np.unique(gak.index[:count], return_inverse=True)
+        matrix = Similarities(gak).between(first, np.arange(len(gak)))
+        return matrix[places][:, gak.index], gak.diagonal(first)[places].tolist()
 
 
 def _kind(episodes: Episodes) -> str:

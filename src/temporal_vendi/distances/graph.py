@@ -185,4 +185,4 @@ class _LazyPaths(Distance):
         if missing:
             rows = csgraph.dijkstra(self._moves, indices=missing)
             self._rows.update(zip(missing, rows, strict=True))
-        return np.array([self._rows[node][b] for node in a.tolist()])
+        return np.array([self._rows[node].take(b) for node in a.tolist()])

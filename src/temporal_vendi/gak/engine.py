@@ -65,6 +65,10 @@ class Gak:
         self._tile = (_CALLED_TILES if self._blocks.ground is None else _TILES)[runtime.device]
         if self._blocks.ground is None:
             self._blocks.check_tiles(self.index)
+            if rows is not None:  # their few steps leave room in the table for more of the others'
+                (most, steps), columns = self._tile
+                room = max(1, columns[1] // (rows * int(self._lengths.max())))
+                self._tile = (most, steps * room), columns
 
     def __len__(self) -> int:
         return len(self.counts)

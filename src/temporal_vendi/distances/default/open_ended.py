@@ -12,6 +12,7 @@ from temporal_vendi.core.episodes import Episodes
 from temporal_vendi.distances.default.windows import TICKS
 
 _ROOM = 20  # a unit is so many times the noise, which then adds under 0.01 to a squared distance
+_MOST_ROOM = 200  # so that a dimension still counts if the widest one has far smaller units
 _ROUNDING = 1e-6  # of the widest range: a smaller one is float32's rounding of a constant
 
 
@@ -22,11 +23,12 @@ def open_weights(sample: Episodes, ranges: np.ndarray, shares: np.ndarray) -> np
     towards the unit of the widest dimension, as far as its scatter allows.
     """
     borrowed = ranges.max() / 2 or 1.0
-    ranges = np.where(ranges > _ROUNDING * borrowed, ranges, borrowed)
+    is_constant = ranges <= _ROUNDING * borrowed
+    ranges = np.where(is_constant, borrowed, ranges)
     scatter = _scatter(sample) if len(sample) > 1 else ranges
     units = np.maximum(ranges, np.minimum(_ROOM * scatter, borrowed))
-    weights = np.maximum(shares / units, 1 / (_ROOM * ranges))
-    return np.where(ranges == borrowed, 1 / borrowed, weights)
+    noise_units = np.clip(borrowed, _ROOM * ranges, _MOST_ROOM * ranges)
+    return np.where(is_constant, 1 / borrowed, np.maximum(shares / units, 1 / noise_units))
 
 
 def _scatter(sample: Episodes) -> np.ndarray:
