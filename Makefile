@@ -92,6 +92,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/curation.py
 	$(BIN)/python benchmarks/cloning.py
 	$(BIN)/python benchmarks/pixels.py
+	$(BIN)/python benchmarks/novelty.py
 
 test-slurm: $(INSTALLED)
 	bash tests/workflow/slurm.sh
