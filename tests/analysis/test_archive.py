@@ -2,7 +2,8 @@ import itertools
 import math
 import pickle
 import re
-import runpy
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -306,9 +307,10 @@ def test_the_page_s_figures_are_the_benchmark_s():
 
 
 @pytest.mark.expensive
-def test_the_example_takes_a_second_route_only_with_the_bonus(capsys, monkeypatch):
-    monkeypatch.setattr("sys.argv", ["second_route.py"])
-    runpy.run_path(ROOT / "examples/second_route.py", run_name="__main__")
-    without, with_bonus = re.findall(r"(\d+)% north, (\d+)% south", capsys.readouterr().out)
+def test_the_example_takes_a_second_route_only_with_the_bonus():
+    printed = subprocess.check_output(
+        [sys.executable, ROOT / "examples/second_route.py"], text=True
+    )
+    without, with_bonus = re.findall(r"(\d+)% north, (\d+)% south", printed)
     assert int(without[0]) > 80
     assert int(with_bonus[1]) > 80
