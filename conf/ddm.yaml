@@ -1,10 +1,11 @@
 # @package ddm
 # Population training. docs/population.md says which values the appendix states.
-run: [lake_4x4, lake_5x5, lake_8x8, lake_open, point, point_maze, swimmer]  # scale=mujoco has more
-ablations: [lake_4x4_trained, lake_8x8_penalty]  # lake_5x5_trained is another
+run:  # scale=mujoco has more
+  [lake_4x4, lake_5x5, lake_8x8, lake_restarts, lake_open, point, point_maze, swimmer, cheetah, hopper_reduced]
+ablations: [lake_4x4_trained, lake_8x8_penalty, point_maze_no_copies]  # lake_5x5_trained is another
 most_seeds: 3  # the first so many of `seeds`
 test_seeds: [0, 1, 2, 3, 4, 5, 6, 7]  # for a task's `tested` methods
-# For the controls and tvs on lake_8x8.
+# For the controls and tvs on lake_restarts.
 route_seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
 size: 5
 beta: 0.5
@@ -39,7 +40,7 @@ tasks:
     methods:
       dqn: [independent, entropy, ddm, autoencoder, behaviour, covariance, tvs, dvd, p3s, qd]
       ppo: []  # it never reaches this goal
-    tested: [ddm, covariance, dvd, p3s, qd]
+    tested: [independent, entropy, ddm, covariance, tvs, dvd, p3s, qd]
     changes: {}
     trial_seeds: [100, 101, 102, 103]
     trials:
@@ -49,7 +50,16 @@ tasks:
       qd: *near
       dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
       p3s: *wide
-    tuned: {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
+    tuned: &lake_tuned {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
+  lake_restarts:  # under every method, a learner that keeps failing starts afresh
+    env: lake
+    layout: *layout_8x8
+    episodes: 4000
+    patience: 200
+    methods:
+      dqn: [independent, entropy, ddm, tvs, dvd, qd]
+    tested: [ddm, dvd, qd]
+    tuned: *lake_tuned
   # The 8x8 lake, with holes moved at random until a random walk reaches the goal once in 300 tries.
   lake_open:
     env: lake
@@ -86,22 +96,30 @@ tasks:
     tested: [independent, entropy, ddm]
     changes:
       ppo: {envs: 41}
-      encoder: {dim: 30, heads: 4, depth: 4, tokens: 16, period: 1, batch: 16}
-  point_maze:  # the maze and the learner of the TVS paper's experiments
+      encoder: &point_encoder {dim: 30, heads: 4, depth: 4, tokens: 16, period: 1, batch: 16}
+  point_maze: &maze  # that of the TVS paper's experiments
     env: point_maze
     steps: 40000
     size: 8
     dims: [0, 1]
     methods:
-      ppo: [independent, entropy, tvs]
-    tested: [independent, entropy, tvs]
+      ppo: [independent, entropy, ddm, tvs, dvd, qd]
+    tested: [independent, entropy, ddm, tvs, dvd, qd]
     changes:
-      ppo: {batch_size: 1024, gae_lambda: 0.95, gamma: 0.98, learning_rate: 1.0e-3, epochs: 5}
-    trial_seeds: [100, 101]
+      ppo: {batch_size: 512, envs: 8, hidden: 32, gae_lambda: 0.95, gamma: 0.98, learning_rate: 2.0e-3, epochs: 4}
+      encoder: *point_encoder
+    trial_seeds: [100, 101, 102]
     trials:
       entropy: [{entropy: 0.03}, {entropy: 0.1}, {entropy: 0.3}]
-      tvs: [{strength: 1}, {strength: 3}, {strength: 3, entropy: 0.1}]
-    tuned: {entropy: {entropy: 0.1}, tvs: {strength: 3, entropy: 0.1}}
+      ddm: &maze_trials [{strength: 1, entropy: 0.1}, {strength: 1.5, entropy: 0.1}, {strength: 3, entropy: 0.1}]
+      tvs: *maze_trials
+      qd: *maze_trials
+      dvd: [{strength: 0.25, entropy: 0.1}, {strength: 1, entropy: 0.1}, {strength: 4, entropy: 0.1}]
+    tuned: {entropy: {entropy: 0.1}, tvs: {strength: 1.5, entropy: 0.1}}
+  point_maze_no_copies:
+    <<: *maze
+    methods: {ppo: [tvs]}
+    tvs: {copy_period: null}
   swimmer:
     env: swimmer
     options: {frame_skip: 20, max_episode_steps: 60}  # an action lasts 0.2 s
@@ -109,20 +127,47 @@ tasks:
     size: 4
     dims: [1, 2]  # the two joints
     distance: auto
+    tvs: &gaits {credit: state, keep: 0.95}
     methods:
       ppo: [independent, entropy, tvs]
     tested: [independent, entropy, tvs]
     changes:
       ppo: {batch_size: 480, envs: 8, minibatch_size: 120, gamma: 0.99, gae_lambda: 0.95, learning_rate: 3.0e-3}
+  cheetah:
+    env: cheetah
+    options: {pace: 1.0, steps: 100}  # metres a second, and an episode of 5 s
+    steps: 80000
+    size: 4
+    dims: [0, 1, 2, 3, 4, 5, 6, 7]  # the height, the pitch and the six joints
+    distance: auto
+    tvs: *gaits
+    methods:
+      ppo: [independent, entropy, tvs]
+    tested: [independent, entropy, tvs]
+    tuned: {entropy: {entropy: 0.01}}
+    changes:
+      ppo: {batch_size: 800, envs: 8, minibatch_size: 200, gamma: 0.95, gae_lambda: 0.9, learning_rate: 1.0e-3, epochs: 5, deviation: 0.5}
+  hopper_reduced:  # a fortieth of the steps of `hopper`, with fewer and smaller learners
+    env: Hopper-v5
+    steps: 25000
+    size: 3
+    distance: auto
+    methods:
+      td3: [independent, ddm]
+    tested: [independent, ddm]
+    changes:
+      td3: {batch_size: 128, hidden: 64, learning_rate: 1.0e-3, random_steps: 2000}
+      encoder: &hopper_encoder {dim: 40, heads: 4, depth: 4, tokens: 64, period: 1}
   hopper: &mujoco
     env: Hopper-v5
     steps: 1000000
     delays: [1, 20]
+    distance: auto
     methods:
       td3: [independent, ddm, tvs, dvd, p3s, qd]
     changes:
       td3: {batch_size: 128}
-      encoder: {dim: 40, heads: 4, depth: 4, tokens: 64, period: 1}
+      encoder: *hopper_encoder
   half_cheetah:
     <<: *mujoco
     env: HalfCheetah-v5

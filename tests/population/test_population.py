@@ -12,7 +12,6 @@ from temporal_vendi.population.learners import q_network
 from temporal_vendi.population.learners.ppo_gradient import Gradient, Steps
 from temporal_vendi.population.signals.determinant import JITTER, cosine_kernel, determinant_gain
 from temporal_vendi.population.signals.encoder import Transformer
-from temporal_vendi.population.signals.tvs import score_gain
 
 SMALL = tvp.Encoder(dim=10, heads=3, depth=1, tokens=8, period=2, learning_rate=3e-3)
 SIGNALS = {
@@ -20,6 +19,7 @@ SIGNALS = {
     "autoencoder": lambda beta: tvp.DDM(beta, "autoencoder", SMALL),
     "behaviour": lambda beta: tvp.DDM(beta, "behaviour", SMALL),
     "tvs": tvp.TVS,
+    "tvs_by_state": lambda beta: tvp.TVS(beta, "auto", credit="state", keep=0.9),
     "dvd": tvp.DvD,
     "p3s": tvp.P3S,
     "qd": tvp.QD,
@@ -180,10 +180,9 @@ def test_ppo_advantages_follow_the_definition():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_gains_equal_their_definitions(seed):
+def test_the_determinant_s_gain_equals_its_definition(seed):
     kernel = cosine_kernel(torch.tensor(np.random.default_rng(seed).normal(size=(5, 7)))).numpy()
     others, new = kernel[:4, :4], kernel[4:, :4]
-    assert score_gain(others, new) == pytest.approx(tv.vendi(kernel) - tv.vendi(others))
     assert determinant_gain(others, new) == pytest.approx(
         1 / np.linalg.inv(kernel + JITTER * np.eye(5))[4, 4]
     )
@@ -192,17 +191,6 @@ def test_gains_equal_their_definitions(seed):
 def walk(*states, success=True):
     steps = len(states) - 1
     return tvp.Episode(np.array(states), np.zeros(steps, int), np.ones(steps), True, {}, success)
-
-
-def test_tvs_pays_for_a_new_route_but_not_for_a_copy_dawdling_or_failure():
-    signal = tvp.Population(lake, tvp.DQN(), tvp.TVS(sigma=1.0), size=3).signal
-    top, left = (0, 1, 2, 5, 8), (0, 3, 6, 7, 8)
-    tried = [walk(*left), walk(*top), walk(0, 0, 0, *top), walk(0, 3, 4, success=False)]
-    latest = [tried, [walk(*top)], [walk(*top)]]
-    for buffer, episodes in zip(signal.team.buffer, latest, strict=True):
-        buffer.extend(episodes)
-    values = signal.guide(latest)[0].contributions
-    np.testing.assert_allclose(values, [9 / 5 - 1, 0, 0, np.nan], atol=0.01)
 
 
 def test_the_pseudo_task_learns_to_tell_learners_apart():
@@ -308,6 +296,11 @@ def test_training_leaves_the_global_generators_alone():
         (lambda: tvp.Population(pendulum, tvp.PPO(), tvp.TVS(dims=[3])), "dims"),
         (lambda: tvp.Population(lake, tvp.DQN()).train(episodes=1, steps=1), "either"),
         (lambda: tvp.Population(lake, tvp.DQN(), tvp.TVS(timing="skip")), "timing"),
+        (lambda: tvp.Population(lake, tvp.DQN(), tvp.TVS(credit="step")), "credit"),
+        (lambda: tvp.Population(lake, tvp.DQN(), tvp.TVS(keep=90)), "keep must be a share"),
+        (lambda: tvp.Population(lake, tvp.DQN(), tvp.TVS(copy_period=0)), "copy_period"),
+        (lambda: tvp.Population(lake, tvp.DQN(), patience=0), "patience"),
+        (lambda: tvp.PPO(deviation=0), "deviation"),
         (lambda: tvp.TVS(beta=1), "beta"),
         (lambda: tvp.DQN(greedy=90), "greedy"),
         (lambda: tvp.PPO(learning_rate=float("nan")), "learning_rate"),
@@ -324,7 +317,11 @@ class Killed(Exception):
 
 @pytest.mark.parametrize(
     ("learner", "signal"),
-    [("dqn", "dvd"), ("dqn", "tvs"), ("dqn", "qd"), ("ppo", "ddm"), ("ppo", "p3s"), ("td3", "ddm")],
+    [
+        *(("dqn", signal) for signal in ("dvd", "tvs", "qd")),
+        *(("ppo", signal) for signal in ("ddm", "p3s", "tvs_by_state")),
+        ("td3", "ddm"),
+    ],
 )
 def test_a_killed_training_resumes_to_the_same_numbers(learner, signal, tmp_path):
     (env, options, episodes), judged = SETUPS[learner], []

@@ -14,6 +14,7 @@ rule population:
         **settings(
             "run", "seeds", "task", "learner", "signal", "budget", "dims", "evaluation_episodes"
         ),
+        **settings("patience"),
     script:
         "../scripts/ddm/population.py"
 

@@ -47,8 +47,8 @@ class _Game:
         self._actions: list[Any] = []
         self._rewards: list[Any] = []
 
-    def step(self, action: Any) -> Episode | None:
-        seen, reward, terminated, truncated, info = self.env.step(self._spaces.env_action(action))
+    def step(self, action: Any, env_action: Any) -> Episode | None:
+        seen, reward, terminated, truncated, info = self.env.step(env_action)
         self.states.append(self._spaces.state(seen))
         self._actions.append(action)
         self._rewards.append(reward)
@@ -71,10 +71,8 @@ def play(
         actions = act(spaces.features([game.states[-1] for game in games]))
         steps -= len(games)
         running = []
-        for game, action in zip(
-            games, actions.tolist() if spaces.discrete else actions, strict=True
-        ):
-            if (episode := game.step(action)) is None:
+        for game, action, sent in zip(games, actions, spaces.env_actions(actions), strict=True):
+            if (episode := game.step(action, sent)) is None:
                 running.append(game)
             else:
                 episodes.append(episode)

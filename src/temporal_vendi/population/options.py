@@ -71,6 +71,7 @@ class PPO:
         epochs: The passes over each batch.
         entropy: The weight of the entropy bonus.
         envs: The episodes that it plays side by side.
+        deviation: The standard deviation with which it starts to explore Box actions.
     """
 
     batch_size: int = 2048
@@ -82,6 +83,7 @@ class PPO:
     epochs: int = 10
     entropy: float = 0.0
     envs: int = 16
+    deviation: float = 1.0
 
     def __post_init__(self) -> None:
         check_fields(self)

@@ -89,10 +89,21 @@ class Spaces:
         Returns:
             A member of the environment's action space.
         """
+        return self.env_actions(np.asarray(action)[None])[0]
+
+    def env_actions(self, actions: np.ndarray) -> Sequence[Any] | np.ndarray:
+        """Scale n actions at once, which is faster than one by one.
+
+        Args:
+            actions: (n,) indices, or (n, action_width) vectors.
+
+        Returns:
+            n members of the environment's action space.
+        """
         if self.discrete:
-            return int(action) + self._first_action
+            return [int(action) + self._first_action for action in actions.tolist()]
         space = self._acted
-        scaled = self._middle + action.reshape(space.shape) * self._reach
+        scaled = self._middle + actions.reshape(-1, *space.shape) * self._reach
         return np.minimum(np.maximum(scaled, space.low), space.high).astype(space.dtype)
 
 

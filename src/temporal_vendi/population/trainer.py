@@ -32,7 +32,7 @@ from temporal_vendi.population.signals.base import Signal, Team
 from temporal_vendi.population.spaces import Spaces
 
 _RECORD = np.dtype([("return", float), ("steps", int), ("success", bool)])
-_TRAINED = "signal", "_learners", "_team", "_records"
+_TRAINED = "signal", "_learners", "_team", "_records", "_failures"
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ class Population:
         success: Which episodes the signal counts. By default those whose last info has a true
             "is_success" or "success", or all of them if it has neither key.
         seed: For everything that is random in training.
+        patience: A learner starts afresh once so many episodes in a row have failed. It helps
+            where learners get stuck, and must exceed what a first success usually takes.
     """
 
     def __init__(
@@ -74,9 +76,12 @@ class Population:
         size: int = 5,
         success: Callable[[Episode], bool] = reported_success,
         seed: int = 0,
+        patience: int | None = None,
     ) -> None:
         check_integer("size", size, 2)
         check_integer("seed", seed, 0)
+        if patience is not None:
+            check_integer("patience", patience, 1)
         if not (isinstance(env, str) or callable(env)):
             raise ValueError("each learner needs its own environment: pass an id or a function")
         if not (signal is None or isinstance(signal, Signal)):
@@ -86,12 +91,13 @@ class Population:
         began = [clock() for clock in CLOCKS]
         self._trial_env = self._make_env()
         self._spaces = Spaces(self._trial_env)
-        self._seed = seed
+        self._seed, self._patience, self._failures = seed, patience, [0] * size
+        self._new_learner = partial(build_learner, learner, self._spaces)
         self._calls: list[str] = []  # of `train` and `restore`
         signal_rng, *rngs = np.random.default_rng(seed).spawn(size + 1)
         self.signal = copy.copy(signal or Signal())
         with seeded(seed):
-            self._learners = [build_learner(learner, self._spaces, rng) for rng in rngs]
+            self._learners = [self._new_learner(rng) for rng in rngs]
             if self._learners[0] is self._learners[1]:
                 raise ValueError("learner must make a new Learner at each call")
             self._team = Team(self._learners, self._spaces, signal_rng)
@@ -104,7 +110,7 @@ class Population:
             self._trial_env.reset(seed=0)  # so that no unseeded first state counts as a setting
         self._settings = describe_env(self._trial_env, began)
         given = {"learner": learner, "signal": signal, "size": size, "success": success}
-        for name, value in (given | {"seed": seed}).items():
+        for name, value in (given | {"seed": seed, "patience": patience}).items():
             self._settings |= describe(name, value)
 
     def _seeded_env(self, rng: np.random.Generator) -> gymnasium.Env:
@@ -165,11 +171,22 @@ class Population:
                     used = min(left[m], len(played) if steps is None else sum(map(len, played)))
                     left[m] -= used
                     bar.update(used)
+                for m in np.flatnonzero(left).tolist():
+                    self._renew(m, guidance[m].parent)
                 self._team.iteration += 1
                 if file and (time.monotonic() >= due or not any(left)):
                     file.write(self._state(left))
                     due = time.monotonic() + checkpoint_seconds
         self._calls.append(call)
+
+    def _renew(self, m: int, parent: int | None) -> None:
+        if parent is not None:
+            self._set_weights(m, self._weights_of(parent))
+            self._team.buffer[m] = self._team.buffer[parent].copy()
+            self._failures[m] = 0
+        elif self._patience and self._failures[m] >= self._patience:
+            rng = np.random.default_rng([self._seed, m, len(self._records[m])])
+            self._learners[m], self._failures[m] = self._new_learner(rng), 0
 
     def _checkpoint(self, path: Path, call: str) -> Checkpoint:
         calls = {
@@ -206,6 +223,8 @@ class Population:
         episodes = self._play(m, self._envs[m], True, self._learners[m].steps)
         self._team.buffer[m].extend(episodes)
         self._records[m] += [(e.rewards.sum(), len(e), e.success) for e in episodes]
+        for episode in episodes:
+            self._failures[m] = 0 if episode.success else self._failures[m] + 1
         return episodes
 
     def _play(self, m: int, envs: list[gymnasium.Env], explore: bool, steps: int) -> list[Episode]:
@@ -248,12 +267,18 @@ class Population:
         """
         return _Policy(self._learners[learner], self._spaces, self._envs[learner][0])
 
+    def _weights_of(self, m: int) -> dict[str, np.ndarray]:
+        return self._learners[m].weights() | carried.statistics(self._envs[m][0])
+
+    def _set_weights(self, m: int, weights: dict[str, np.ndarray]) -> None:
+        learner = self._learners[m]
+        learner.set_weights({name: weights[name] for name in learner.weights()})
+        for env in self._envs[m]:
+            carried.set_statistics(env, weights)
+
     def _weights(self) -> dict[str, np.ndarray]:
-        return {
-            f"{m}.{name}": array
-            for m, learner in enumerate(self._learners)
-            for name, array in (learner.weights() | carried.statistics(self._envs[m][0])).items()
-        }
+        members = enumerate(map(self._weights_of, range(len(self))))
+        return {f"{m}.{name}": array for m, weights in members for name, array in weights.items()}
 
     def save(self, path: str | Path) -> None:
         """Write the policies as plain arrays, without buffers, optimisers or the signal's state.
@@ -283,11 +308,8 @@ class Population:
             )
         if kind != "population" or {name: a.shape for name, a in stored.items()} != shapes:
             raise ValueError(f"{path} is not a population of these spaces, learner and size")
-        for m, learner in enumerate(self._learners):
-            learner.set_weights({name: stored[f"{m}.{name}"] for name in learner.weights()})
-            moments = {name: stored[f"{m}.{name}"] for name in carried.statistics(self._envs[m][0])}
-            for env in self._envs[m]:
-                carried.set_statistics(env, moments)
+        for m in range(len(self)):
+            self._set_weights(m, {name: stored[f"{m}.{name}"] for name in self._weights_of(m)})
         self._calls.append(f"restore({fingerprint(stored)})")
 
     def close(self) -> None:

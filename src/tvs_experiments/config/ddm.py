@@ -10,13 +10,15 @@ CONTROLS = ("independent", "entropy")
 DDM_METHODS = ("ddm", "autoencoder", "behaviour", "covariance")
 BASELINES = ("dvd", "p3s", "qd")
 METHODS = (*CONTROLS, *DDM_METHODS, "tvs", *BASELINES)
-ROUTE_TASK, ROUTE_METHODS = "lake_8x8", ("tvs", *CONTROLS)
-FIGURE_5_LAKES = (ROUTE_TASK, "lake_open")  # for DQN, and for PPO
+FIGURE_5_LAKES = ("lake_8x8", "lake_open")  # for DQN, and for PPO
+# Where this project's own goals are judged.
+ROUTE_TASK, ROUTE_METHODS = "lake_restarts", ("tvs", *CONTROLS)
+MAZE_TASK, GAIT_TASK = "point_maze", "cheetah"
 # The library declares these groups' keys, defaults and bounds.
 OPTIONS: dict[str, type] = {"dqn": DQN, "ppo": PPO, "td3": TD3, "encoder": Encoder}
 # For a Gymnasium id, the learner itself refuses actions that it cannot take.
 _LEARNERS = {"lake": ("dqn", "ppo")} | dict.fromkeys(
-    ("point", "point_maze", "swimmer"), ("ppo", "td3")
+    ("point", "point_maze", "swimmer", "cheetah"), ("ppo", "td3")
 )
 
 
@@ -37,7 +39,10 @@ class Tuning:
 
 @dataclass
 class Task:
-    """`env` is lake, point, point_maze, swimmer or a Gymnasium id. The budget is each learner's."""
+    """`env` is lake, point, point_maze, swimmer, cheetah or a Gymnasium id.
+
+    The budget is each learner's.
+    """
 
     env: str
     methods: dict[str, list[str]]  # by learner
@@ -51,6 +56,8 @@ class Task:
     changes: dict[str, dict[str, Any]] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)  # of the environment
     distance: str = "graph"  # of TVS, as a signal and as the score
+    tvs: dict[str, Any] = field(default_factory=dict)  # more options of that signal
+    patience: int | None = None  # of `Population`, for every method alike
     state_width: int = 64  # only for a cluster job's memory request
     tested: list[str] = field(default_factory=list)  # the methods that get `test_seeds`
     tuned: dict[str, Tuning] = field(default_factory=dict)  # by method
@@ -119,6 +126,8 @@ def _check_task(name: str, task: Task) -> None:
         raise ValueError(f"{name} needs either episodes or steps, of at least 1")
     if min(task.delays, default=0) < 1 or any(m < 2 for m in [*task.sizes, task.size or 2]):
         raise ValueError(f"{name} needs delays of at least 1 and sizes of at least 2")
+    if task.patience is not None and task.patience < 1:
+        raise ValueError(f"{name}.patience must be at least 1, or null")
     learners = _LEARNERS.get(task.env, ("dqn", "ppo", "td3"))
     methods = {method for listed in task.methods.values() for method in listed}
     if not (set(task.methods) <= set(learners) and methods and methods <= set(METHODS)):

@@ -21,7 +21,7 @@ from tvs_experiments.config.schema import POINT_MAZE, Settings
 _FIGURE_5 = ("independent", "ddm", "tvs", *BASELINES)
 _SEEDS_PER_JOB = 4  # importing torch takes as long as a short run
 _EPISODE_STEPS = 100  # a guess, for a budget in episodes
-_SECONDS_A_STEP = {"dqn": 1e-4, "ppo": 1e-3, "td3": 0.03}  # on a slow core, with a margin
+_SECONDS_A_STEP = {"dqn": 1e-4, "ppo": 1e-3, "td3": 0.02}  # on a slow core, with a margin
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def training(settings: Settings, batch: Batch) -> dict[str, Any]:
     if method in ("dvd", "p3s"):
         signal["period"] = getattr(ddm.periods, batch.learner)
     if method == "tvs":
-        signal |= {"dims": task.dims, "distance": task.distance}
+        signal |= {"dims": task.dims, "distance": task.distance, **task.tvs}
     run = {key: value for key, value in vars(batch).items() if key != "seeds"}
     return {
         "run": run | {"entropy": learner.get("entropy", 0.0)},
@@ -111,6 +111,7 @@ def training(settings: Settings, batch: Batch) -> dict[str, Any]:
         "budget": {"episodes": task.episodes, "steps": task.steps},
         "dims": task.dims,
         "evaluation_episodes": ddm.evaluation_episodes,
+        "patience": task.patience,
     }
 
 

@@ -47,6 +47,8 @@ def score_task(
         routes = [route for route in map(usual_route, record["final"]) if route != NO_ROUTE]
         goals = np.mean([success.sum() for success in record["training"]["success"]])
         returns = [np.mean(final["returns"]) for final in record["final"]]
+        won = np.concatenate([final["success"] for final in record["final"]])
+        costs = np.concatenate([final["costs"] for final in record["final"]])[won]
         losses = record["encoder_losses"]
         rows.append(
             {
@@ -54,6 +56,8 @@ def score_task(
                 "goals": goals if has_goal else np.nan,
                 "mean_return": np.mean(returns),
                 "best_return": np.max(returns),
+                "success": won.mean() if has_goal else np.nan,
+                "path_cost": costs.mean() if len(costs) else np.nan,
                 "learners_at_goal": len(routes) if has_routes else np.nan,
                 "routes": len(set(routes)) if has_routes else np.nan,
                 "tvs": score,

@@ -1,6 +1,7 @@
 """Train one population, and record how it learned and what it does in the end."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import gymnasium
@@ -38,6 +39,41 @@ def train_seeds(
     return records
 
 
+def new_population(
+    run: dict[str, Any], task: dict[str, Any], learner: dict[str, Any], **options: Any
+) -> tvp.Population:
+    """`run` names the task, delay, learner, method, size and seed. Methods share their seeds."""
+    problem = task_of(**task)
+
+    def make() -> gymnasium.Env:
+        return DelayedReward(problem.make(), run["delay"]) if run["delay"] > 1 else problem.make()
+
+    return tvp.Population(
+        make,
+        _LEARNERS[run["learner"]](**learner),
+        size=run["size"],
+        success=problem.success,
+        seed=derived_seed(run["seed"], run["task"], "population"),
+        **options,
+    )
+
+
+def restored(record: dict[str, Any]) -> tvp.Population:
+    """With the final policies of what `train` returned."""
+    population = new_population(record["run"], record["task"], record["learner"])
+    with TemporaryDirectory() as folder:
+        record["policies"].tofile(path := Path(folder, "policies.npz"))
+        population.restore(path)
+    return population
+
+
+def _saved(population: tvp.Population) -> np.ndarray:
+    """The bytes of its file."""
+    with TemporaryDirectory() as folder:
+        population.save(path := Path(folder, "policies.npz"))
+        return np.fromfile(path, np.uint8)
+
+
 def train(
     run: dict[str, Any],
     checkpoint: Path,
@@ -47,27 +83,19 @@ def train(
     budget: dict[str, Any],
     dims: list[int] | None,
     evaluation_episodes: int,
+    patience: int | None,
 ) -> dict[str, Any]:
-    """`run` names the task, delay, learner, method, size and seed. Methods share their seeds."""
-    problem = task_of(**task)
-
-    def make() -> gymnasium.Env:
-        return DelayedReward(problem.make(), run["delay"]) if run["delay"] > 1 else problem.make()
-
-    population = tvp.Population(
-        make,
-        _LEARNERS[run["learner"]](**learner),
-        _signal(run["method"], signal),
-        size=run["size"],
-        success=problem.success,
-        seed=derived_seed(run["seed"], run["task"], "population"),
-    )
+    problem, guide = task_of(**task), _signal(run["method"], signal)
+    population = new_population(run, task, learner, signal=guide, patience=patience)
     population.train(**budget, checkpoint=checkpoint)
     final = population.evaluate(evaluation_episodes, derived_seed(run["seed"], "evaluation"))
     population.close()
     history = [records[: budget["episodes"]] for records in population.history]
     return {
         "run": run,
+        "task": task,
+        "learner": learner,
+        "policies": _saved(population),
         "training": {key: [records[key] for records in history] for key in ("success", "return")},
         "encoder_losses": np.array(getattr(population.signal, "losses", [])),
         "final": [
@@ -75,6 +103,7 @@ def train(
                 "paths": [e.states if dims is None else e.states[:, dims] for e in episodes],
                 "returns": [e.rewards.sum() for e in episodes],
                 "success": [e.success for e in episodes],
+                "costs": [problem.cost(e) for e in episodes],
                 "routes": [problem.route(e) for e in episodes],
             }
             for episodes in final

@@ -1,4 +1,4 @@
-"""The tasks on which populations train: each one's environment, success and routes."""
+"""The tasks on which populations train: each one's environment, success, routes and costs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -33,6 +33,10 @@ class GymTask:
     def route(self, episode: Episode) -> str:
         return NO_ROUTE
 
+    def cost(self, episode: Episode) -> float:
+        """What a successful episode's path costs, apart from the goal's bonus."""
+        return np.nan
+
 
 @dataclass
 class LakeTask(GymTask):
@@ -43,6 +47,9 @@ class LakeTask(GymTask):
 
     def success(self, episode: Episode) -> bool:
         return bool(episode.rewards.sum() > 0)
+
+    def cost(self, episode: Episode) -> float:
+        return len(episode)
 
     def route(self, episode: Episode) -> str:
         """The side on which a successful episode passes each hole."""
@@ -80,6 +87,9 @@ class PointMazeTask(GymTask):
     def success(self, episode: Episode) -> bool:
         return episode.terminated
 
+    def cost(self, episode: Episode) -> float:
+        return float(self.task["goal_reward"] - episode.rewards.sum())
+
     def route(self, episode: Episode) -> str:
         maze = Layout(self.task["layout"])
         return (
@@ -104,11 +114,21 @@ class SwimmerTask(GymTask):
         return f"{bends}-{2 ** round(np.log2(period))}"
 
 
+class CheetahTask(GymTask):
+    """Its gaits are told apart later, by comparison with those of other learners."""
+
+    def make(self) -> gymnasium.Env:
+        from tvs_experiments.envs.cheetah import Cheetah
+
+        return Cheetah(**self.options)
+
+
 def task_of(env: str, **details: Any) -> GymTask:
     kinds = {
         "lake": LakeTask,
         "point": PointTask,
         "point_maze": PointMazeTask,
         "swimmer": SwimmerTask,
+        "cheetah": CheetahTask,
     }
     return kinds.get(env, GymTask)(env, **details)

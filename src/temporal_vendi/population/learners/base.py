@@ -1,7 +1,7 @@
-"""What a learner provides, and the two ways in which a signal can guide it."""
+"""What a learner provides, and the ways in which a signal can guide it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,26 +19,34 @@ class Guidance:
         contributions: For each new episode, what it adds to the population, from 0 to 1. NaN
             marks an episode that the signal does not count.
         objective: Returns a scalar to maximise, differentiable through the learner's `behaviour`.
+        state_values: For each new episode, (T + 1,) what each of its states adds, with a mean of
+            about 0 and a spread of about 1 over them all. None marks one that is not counted.
+        parent: Another learner, whose weights this one takes once both are updated.
     """
 
     weight: float = 0.0
     contributions: np.ndarray | None = None
     objective: Callable[[], torch.Tensor] | None = None
+    state_values: Sequence[np.ndarray | None] | None = None
+    parent: int | None = None
 
     def shaped_rewards(self, number: int, episode: Episode) -> np.ndarray:
-        """Add an episode's contribution to its rewards.
+        """Add an episode's contribution, and its states' values, to its rewards.
 
         Args:
             number: The episode's place among the learner's new ones.
             episode: That episode.
 
         Returns:
-            (T,) rewards, each moved by weight * (contribution - 1/2) times their mean size.
+            (T,) rewards, each moved by weight times their mean size times a bonus. The bonus is
+            the contribution less 1/2, plus half the value of the state that the step reaches.
         """
-        if self.contributions is None or np.isnan(self.contributions[number]):
-            return episode.rewards
-        bonus = self.weight * (self.contributions[number] - 0.5)
-        return episode.rewards + bonus * np.abs(episode.rewards).mean()
+        bonus = np.zeros(len(episode))
+        if self.contributions is not None and not np.isnan(self.contributions[number]):
+            bonus += self.contributions[number] - 0.5
+        if self.state_values is not None and (values := self.state_values[number]) is not None:
+            bonus += values[1:] / 2
+        return episode.rewards + self.weight * bonus * np.abs(episode.rewards).mean()
 
     def add_gradient(self) -> None:
         """Add the objective's part of the loss to the gradients of the learner's parameters."""

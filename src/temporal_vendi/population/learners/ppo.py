@@ -30,6 +30,7 @@ class PpoLearner(Sb3Learner):
             policy_kwargs={
                 "net_arch": [options.hidden] * 2,
                 "activation_fn": torch.nn.Tanh,
+                "log_std_init": np.log(options.deviation),
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
             },
         )
@@ -39,9 +40,8 @@ class PpoLearner(Sb3Learner):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._gradient = Gradient(
-            self.model.policy, self._options.entropy
-        )  # its views are copies now
+        # The gradient's views of the weights are copies now.
+        self._gradient = Gradient(self.model.policy, self._options.entropy)
 
     def _normalised(self, features: np.ndarray) -> torch.Tensor:
         scaled = (features - self._states.mean) / np.sqrt(self._states.var + 1e-8)
@@ -70,11 +70,15 @@ class PpoLearner(Sb3Learner):
         features = np.concatenate([self._spaces.features(e.states[:-1]) for e in episodes])
         steps = self._steps(episodes, features)
         advantages = steps.advantages
-        advantages -= advantages.mean()
-        advantages /= advantages.std() + 1e-8
+        advantages[:] = _standardised(advantages)
         if guidance.contributions is not None:
             term = guidance.weight * _standardised_logs(guidance.contributions)
             advantages += np.repeat(term, [len(e) for e in episodes])
+        if guidance.state_values is not None:
+            # The value of the state that a step leaves is its baseline, so no critic is needed.
+            pairs = zip(episodes, guidance.state_values, strict=True)
+            rises = [np.zeros(len(e)) if v is None else np.diff(v) for e, v in pairs]
+            advantages += guidance.weight * _standardised(self._discounted(rises))
         minibatches = max(1, len(features) // self._options.minibatch_size)
         for _ in range(self._options.epochs):
             for rows in np.array_split(self._rng.permutation(len(features)), minibatches):
@@ -103,15 +107,16 @@ class PpoLearner(Sb3Learner):
         values = values.numpy()[:, 0]
         following = np.roll(values, -1)
         following[ends - 1] = 0
-        surprises = np.split(rewards + gamma * following - values, ends[:-1])
-        decay = [1, -gamma * self._options.gae_lambda]
-        advantages = np.concatenate(
-            [lfilter([1], decay, errors[::-1])[::-1] for errors in surprises]
-        )
+        advantages = self._discounted(np.split(rewards + gamma * following - values, ends[:-1]))
         if self._spaces.discrete:
             actions = self._spaces.action_features(actions)
         columns = observed.numpy(), actions, log_probs.numpy(), advantages, advantages + values
         return Steps(*(column.astype(np.float32) for column in columns))
+
+    def _discounted(self, surprises: list[np.ndarray]) -> np.ndarray:
+        """Each step's generalised advantage, from each episode's (T,) one-step ones."""
+        decay = [1, -self._options.gamma * self._options.gae_lambda]
+        return np.concatenate([lfilter([1], decay, errors[::-1])[::-1] for errors in surprises])
 
     def weights(self) -> dict[str, np.ndarray]:
         states = self._states
@@ -122,6 +127,10 @@ class PpoLearner(Sb3Learner):
         super().set_weights(weights)
         self._states.mean, self._states.var = weights["states.mean"], weights["states.var"]
         self._states.count = float(weights["states.count"])
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / (values.std() + 1e-8)
 
 
 def _standardised_logs(contributions: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The plug-in interface, and what every signal may look at."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -119,29 +119,3 @@ class Signal:
             A `Guidance` for each learner.
         """
         return [Guidance() for _ in latest]
-
-
-def contributions(
-    team: Team,
-    latest: Latest,
-    similarity: Callable[[list[Episode]], np.ndarray],
-    gain: Callable[[np.ndarray, np.ndarray], np.ndarray],
-) -> list[np.ndarray]:
-    """What each new success adds to the other learners' representatives; NaN for a failure.
-
-    gain: from their (k, k) similarities and the (n, k) of n episodes to them, (n,) values.
-    """
-    values = [np.array([1.0 if e.success else np.nan for e in episodes]) for episodes in latest]
-    chosen = team.representatives()
-    successes = [e for episodes in latest for e in episodes if e.success]
-    if not (successes and chosen):
-        return values
-    matrix, start = similarity([*chosen.values(), *successes]), len(chosen)
-    for learner, earned in enumerate(values):
-        others = [k for k, owner in enumerate(chosen) if owner != learner]
-        won = np.flatnonzero(earned == 1)
-        if others and len(won):
-            rows = matrix[start : start + len(won)]
-            earned[won] = gain(matrix[others][:, others], rows[:, others]).clip(0, 1)
-        start += len(won)
-    return values

@@ -10,7 +10,7 @@ from temporal_vendi.core.checks import check_choice
 from temporal_vendi.population.episode import Episode
 from temporal_vendi.population.learners.base import Guidance, reseed_globals
 from temporal_vendi.population.options import Encoder
-from temporal_vendi.population.signals.base import Latest, Signal, Team, contributions
+from temporal_vendi.population.signals.base import Latest, Signal, Team
 from temporal_vendi.population.signals.determinant import (
     behaviour_guidance,
     cosine_kernel,
@@ -75,8 +75,24 @@ class DDM(Signal):
             chosen = [team.pick(team.recent(m)) for m in range(len(latest))]
             objectives = [partial(self._objective, m, chosen) for m in range(len(latest))]
             return [Guidance(self.weight, None, objective) for objective in objectives]
-        values = contributions(team, latest, self._similarity, determinant_gain)
-        return [Guidance(self.weight, earned) for earned in values]
+        return [Guidance(self.weight, earned) for earned in self._contributions(latest)]
+
+    def _contributions(self, latest: Latest) -> list[np.ndarray]:
+        """Each success's factor on the determinant of the other learners; NaN for a failure."""
+        values = [np.array([1.0 if e.success else np.nan for e in played]) for played in latest]
+        chosen = self.team.representatives()
+        successes = [e for episodes in latest for e in episodes if e.success]
+        if not (successes and chosen):
+            return values
+        matrix, start = self._similarity([*chosen.values(), *successes]), len(chosen)
+        for learner, earned in enumerate(values):
+            others = [k for k, owner in enumerate(chosen) if owner != learner]
+            won = np.flatnonzero(earned == 1)
+            if others and len(won):
+                rows = matrix[start : start + len(won), others]
+                earned[won] = determinant_gain(matrix[others][:, others], rows).clip(0, 1)
+            start += len(won)
+        return values
 
     def _train(self) -> None:
         team = self.team
