@@ -8,6 +8,7 @@ include: "workflow/rules/grid.smk"
 include: "workflow/rules/layouts.smk"
 include: "workflow/rules/point_maze.smk"
 include: "workflow/rules/ddm.smk"
+include: "workflow/rules/ddm_uses.smk"
 include: "workflow/rules/study.smk"
 
 

@@ -35,7 +35,7 @@ approximations:
 table1:
   episodes: 8
 ddm:
-  run: [lake_8x8, point_maze, hopper]
+  run: [lake_8x8, lake_restarts, point_maze, cheetah, hopper]
   ablations: [lake_8x8]
   route_seeds: [0]
   test_seeds: [0]
@@ -48,8 +48,10 @@ ddm:
       layout: SFF FHF FFG
       episodes: 100
       sizes: []
-      methods: {dqn: [independent, ddm, tvs], ppo: []}
+      methods: {dqn: [independent, ddm], ppo: []}
       trial_seeds: []
+    lake_restarts: {layout: SFF FHF FFG, episodes: 100, patience: 20, methods: {dqn: [independent, tvs]}}
+    cheetah: {steps: 800, size: 2, options: {steps: 20}, methods: {ppo: [independent, tvs]}}
     point_maze: {steps: 1000, size: 2, methods: {ppo: [tvs]}, trial_seeds: [100]}
     hopper: {steps: 100, delays: [20], methods: {td3: [ddm]}}
 study:

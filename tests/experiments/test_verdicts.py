@@ -121,7 +121,9 @@ def ddm_runs(agrees, seeds=8):
 
     def row(name, delay, learner, method, size, seed):
         ours, task = method in ("ddm", "covariance", "tvs"), SETTINGS.ddm.tasks[name]
-        routes = (7 if name == "point_maze" else 3) if ours else 1 + (method == "dvd")
+        routes = 3 if ours else 1 + (method == "dvd")
+        if name in ("point_maze", "lake_restarts"):  # where TVS must beat DDM too
+            routes = (8 if name == "point_maze" else 3) if method == "tvs" else 2
         earned = 1000 + seed + 500 * ours if agrees else (1000 + seed) * (1 - 0.1 * size * ours)
         return {
             "task": name,
@@ -146,7 +148,10 @@ def ddm_runs(agrees, seeds=8):
 
 def judged(runs):
     layouts = {name: task.layout for name, task in SETTINGS.ddm.tasks.items()}
-    return ddm.claims(runs, "lake_8x8", layouts, 5, 8, 0.5, SETTINGS.ddm.paper)
+    changes = pd.read_csv(ROOT / "results/ddm_robustness.csv")[["task", "change"]].drop_duplicates()
+    changed = runs.merge(changes).assign(success=np.nan)
+    gaits = runs.query("task == 'cheetah'").assign(is_new=lambda table: table.routes > 2)
+    return ddm.claims(runs, [changed], [gaits], layouts, 5, 8, 0.5, SETTINGS.ddm.paper)
 
 
 def ddm_claims(agrees):
@@ -173,7 +178,7 @@ def test_fig5_s_scores_must_fit_the_routes(low, high):
 
 def test_one_rule_judges_ddm_and_tvs():
     runs = ddm_runs(True)
-    for missed, verdict in ((1, "reproduced"), (2, "differs")):
+    for missed, verdict in ((0, "reproduced"), (1, "differs")):
         runs.loc[runs.seed < missed, "routes"] = 1
         table = judged(runs).set_index("id").loc[["all_routes_ddm", "all_routes_tvs"]]
         assert table.verdict.tolist() == [verdict] * 2
@@ -182,7 +187,7 @@ def test_one_rule_judges_ddm_and_tvs():
 
 def test_beating_one_control_is_not_enough():
     runs = ddm_runs(True)
-    runs.loc[runs.method == "entropy", "routes"] = 7
+    runs.loc[runs.method == "entropy", "routes"] = 8
     table = judged(runs).set_index("id")
     assert set(table.verdict[["all_routes_tvs", "point_maze_routes_tvs"]]) == {"differs"}
 

@@ -95,7 +95,8 @@ def test_every_committed_result_is_a_target_by_its_path(original):
     )
     paths = [
         p.relative_to(original)
-        for p in [*original.glob("figures/*.png"), *original.glob("results/*.csv")]
+        for p in [*original.glob("figures/*"), *original.glob("results/*.csv")]
+        if p.suffix != ".pdf"
     ]
     assert len(paths) > 40
     planned = jobs(original, *paths, hydra="")

@@ -145,9 +145,10 @@ def test_killed_runs_resume_to_the_same_numbers(smoke, copy):
 @pytest.mark.expensive
 def test_the_ddm_target(tmp_path):
     snakemake(tmp_path, "ddm")
-    for name in ("fig5", "fig6", "fig7", "paths", "return_tvs"):
+    for name in ("fig5", "fig6", "fig7", "paths", "return_tvs", "robustness", "gaits"):
         assert len(pd.read_csv(tmp_path / RUN / f"ddm_{name}.csv")) > 0
         assert (tmp_path / RUN / f"ddm_{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / RUN / "ddm_gaits.gif").read_bytes().startswith(b"GIF8")
     claims = pd.read_csv(tmp_path / RUN / "ddm_claims.csv").set_index("id")
     assert claims.index.is_unique
     for method in ("tvs", "ddm", "independent"):

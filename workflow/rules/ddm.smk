@@ -201,17 +201,3 @@ rule ddm_fig7_figure:
         by="size",
     script:
         "../scripts/ddm/curves_figure.py"
-
-
-rule ddm_claims_table:
-    input:
-        runs="results/cache/ddm/{tables}/ddm_return_tvs.csv",
-    output:
-        table("results/cache/ddm/{tables}/ddm_claims.csv"),
-    log:
-        "results/logs/ddm_claims_table/{tables}.log",
-    localrule: True
-    params:
-        **settings("lake", "size", "maze_routes", "beta", "paper", layouts="lakes"),
-    script:
-        "../scripts/ddm/claims.py"

@@ -8,7 +8,13 @@ import pandas as pd
 from scipy.ndimage import label
 
 from tvs_experiments.config.ddm import BASELINES, FIGURE_5_LAKES
-from tvs_experiments.ddm.own_claims import all_routes, by_seed, own_claims
+from tvs_experiments.ddm.own_claims import (
+    all_routes,
+    by_seed,
+    coping_claims,
+    gait_claims,
+    own_claims,
+)
 from tvs_experiments.shared import verdicts
 from tvs_experiments.shared.claims import not_comparable
 from tvs_experiments.shared.verdicts import SIGNIFICANCE, Claim, number, p_of_beating, tested
@@ -18,19 +24,20 @@ _UNKNOWN_BUDGET = "the appendix does not state the budget behind its counts"
 
 def claims(
     runs: pd.DataFrame,
-    lake: str,
+    robustness: list[pd.DataFrame],
+    gaits: list[pd.DataFrame],
     layouts: dict[str, str],
     size: int,
     maze_routes: int,
     beta: float,
     paper: dict[str, Any],
 ) -> pd.DataFrame:
-    """Only what was run gets a row."""
-    runs = runs.astype({"delay": int})
+    """Only what was run gets a row. `robustness` and `gaits` hold a table each, or none."""
+    runs, lake = runs.astype({"delay": int}), FIGURE_5_LAKES[0]
     plain = runs[runs.delay == runs.groupby("task").delay.transform("min")]
     lakes = plain[plain.learner == "dqn"]
     usual = lakes[lakes["size"] == size]
-    drawn = plain[plain.task.isin([lake, *FIGURE_5_LAKES]) & (plain["size"] == size)]
+    drawn = plain[plain.task.isin(FIGURE_5_LAKES) & (plain["size"] == size)]
     return verdicts.table(
         [
             *figure_5(drawn, layouts, paper["fig5"]),
@@ -40,7 +47,9 @@ def claims(
             *table_4(lakes[lakes.method == "ddm"], paper["table4"]),
             *against_baselines(lakes[lakes.task == lake], size),
             theorem(beta, size),
-            *own_claims(runs, lake, size, maze_routes),
+            *own_claims(runs, size, maze_routes),
+            *(row for table in robustness for row in coping_claims(table)),
+            *(row for table in gaits for row in gait_claims(table)),
         ]
     )
 

@@ -1,6 +1,7 @@
-"""Learning curves of trained populations, and their return against their TVS."""
+"""Learning curves of trained populations, their return against their TVS, and how they cope."""
 
 import math
+import textwrap
 from typing import Any
 
 import pandas as pd
@@ -32,12 +33,18 @@ _TASKS = {
     "point_maze": "PointMaze",
     "half_cheetah": "HalfCheetah",
     "lake_open": "Open lake",
+    "lake_restarts": "Lake 8x8, restarts",
+    "hopper_reduced": "Hopper, reduced",
 }
 
 
 def task_title(task: str, delay: int) -> str:
     name = _TASKS.get(task, task.replace("_", " ").capitalize())
     return name + (f", reward every {delay} steps" if delay > 1 else "")
+
+
+def look_of(method: str) -> dict[str, Any]:
+    return {"color": _COLOURS[method], "marker": _MARKERS[method], "linestyle": ""}
 
 
 def goal_curves(table: pd.DataFrame, goals: pd.DataFrame, by: str) -> Figure:
@@ -84,7 +91,7 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
         # On a lake, the final return is only the number of learners that get there.
         quality = "goals" if task.startswith("lake") else "mean_return"
         for method, of_method in runs.groupby("method", sort=False):
-            style = {"color": _COLOURS[method], "marker": _MARKERS[method], "linestyle": ""}
+            style = look_of(method)
             ax.plot(of_method.tvs, of_method[quality], **style, alpha=0.3, markeredgewidth=0)
             (handles[METHODS[method]],) = ax.plot(
                 of_method.tvs.mean(),
@@ -103,4 +110,27 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
         f"{usual.tvs.isna().sum()} populations with no success have no TVS, and are not drawn."
     )
     footnote(figure, f"Small marks are seeds and large ones their means. {missing}")
+    return figure
+
+
+def coping(table: pd.DataFrame) -> Figure:
+    """A panel for each task, with each method's best member under each kind of change."""
+    tasks = table.groupby("task", sort=False)
+    figure, handles = new_figure(4.2 * len(tasks) + 1.4, 3.3), {}
+    axes = figure.subplots(1, len(tasks), squeeze=False)[0]
+    for ax, (task, runs) in zip(axes, tasks, strict=True):
+        measure = "success" if runs.success.notna().all() else "mean_return"
+        changes, methods = runs.change.unique().tolist(), runs.method.unique().tolist()
+        for (change, method), seeds in runs.groupby(["change", "method"], sort=False):
+            x = changes.index(change) + 0.7 * ((methods.index(method) + 0.5) / len(methods) - 0.5)
+            values, style = seeds[measure], look_of(method)
+            ax.plot([x] * len(values), values, **style, alpha=0.3, markeredgewidth=0)
+            (handles[METHODS[method]],) = ax.plot(
+                x, values.mean(), **style, markersize=8, fillstyle="none"
+            )
+        label = "rate of success" if measure == "success" else "return"
+        ax.set(title=task_title(task, 1), ylabel=f"the best member's {label}", xlabel="change")
+        ax.set_xticks(range(len(changes)), [textwrap.fill(change, 13) for change in changes])
+    figure.legend(handles.values(), handles, loc="outside right center")
+    footnote(figure, "Small marks are seeds and large ones their means.")
     return figure

@@ -4,36 +4,65 @@ from typing import Any
 
 import pandas as pd
 
-from tvs_experiments.config.ddm import BASELINES, CONTROLS
+from tvs_experiments.config.ddm import (
+    BASELINES,
+    CONTROLS,
+    FIGURE_5_LAKES,
+    GAIT_TASK,
+    MAZE_TASK,
+    ROUTE_TASK,
+)
 from tvs_experiments.shared.verdicts import SIGNIFICANCE, Claim, p_of_beating, p_of_gain, tested
 
 _LAKE_ROUTES, _FEWEST_SEEDS = 3, 8
-_MOST_SEEDS, _MOST_ROUTES = 0.85, 0.75
-_KEPT_GOALS, _KEPT_RETURN = 0.85, 0.95
+_MOST_SEEDS, _MOST_ROUTES = 0.9, 7.5 / 8
+_KEPT_GOALS, _KEPT_RETURN, _KEPT_IN_A_GAIT = 0.85, 0.95, 0.9
+_RIVALS = ("ddm", *BASELINES)
 _OURS, _NOT_STATED = "this project", "not stated"
 
 
-def own_claims(runs: pd.DataFrame, lake: str, size: int, maze_routes: int) -> list[Claim]:
+def own_claims(runs: pd.DataFrame, size: int, maze_routes: int) -> list[Claim]:
     controls = runs[runs.method == "independent"].groupby("task")["size"].first()
     usual = runs[runs["size"] == runs.task.map(controls).fillna(size)]
     plain = usual[usual.delay == usual.groupby("task").delay.transform("min")]
-    on_lake = plain[(plain.task == lake) & (plain.learner == "dqn")]
-    in_maze, swimming = (plain[plain.task == name] for name in ("point_maze", "swimmer"))
-    least = _MOST_ROUTES * maze_routes
+    names = ROUTE_TASK, FIGURE_5_LAKES[0], MAZE_TASK, "swimmer", GAIT_TASK
+    on_lake, unaided, in_maze, swimming, running = (plain[plain.task == name] for name in names)
+    unaided, least = unaided[unaided.learner == "dqn"], _MOST_ROUTES * maze_routes
     rows = [
         *all_routes(on_lake, "tvs", _OURS, _NOT_STATED, "own"),
+        *(
+            row | {"id": "all_routes_tvs_no_restarts"}
+            for row in all_routes(unaided, "tvs", _OURS, _NOT_STATED, "own")
+        ),
         *(row for control in CONTROLS for row in _control_misses(on_lake, control)),
         *_kept("goals_kept_tvs", on_lake, "goals", _KEPT_GOALS),
-        *_beats("tvs_beats_baselines_lake", on_lake, "tvs", "routes", BASELINES),
+        *_beats("tvs_beats_baselines_lake", on_lake, "tvs", "routes", _RIVALS),
         *_beats("point_maze_routes_tvs", in_maze, "tvs", "routes", CONTROLS, least),
+        *_beats("tvs_beats_baselines_point_maze", in_maze, "tvs", "routes", _RIVALS),
         *_kept("point_maze_return_tvs", in_maze, "mean_return", _KEPT_RETURN),
         *_beats("swimmer_gaits_tvs", swimming, "tvs", "routes", CONTROLS),
-        *_kept("swimmer_return_tvs", swimming, "mean_return", _KEPT_RETURN),
+        *_kept("swimmer_return_tvs", swimming, "mean_return", _KEPT_IN_A_GAIT),
+        *_kept("cheetah_return_tvs", running, "mean_return", _KEPT_IN_A_GAIT),
     ]
     for (task, delay, _), group in usual.groupby(["task", "delay", "learner"], sort=False):
         name = f"ddm_beats_control_{task}" + (f"_delay_{delay}" if delay > 1 else "")
         measure = "goals" if group.goals.notna().all() else "mean_return"
         rows += _beats(name, group, "ddm", measure, CONTROLS, as_gain=True)
+    return rows
+
+
+def gait_claims(learners: pd.DataFrame) -> list[Claim]:
+    runs = learners.groupby(["method", "seed"], as_index=False).agg(new_gaits=("is_new", "sum"))
+    return _beats("cheetah_new_gaits_tvs", runs, "tvs", "new_gaits", CONTROLS)
+
+
+def coping_claims(table: pd.DataFrame) -> list[Claim]:
+    """A row for each kind of change."""
+    rows = []
+    for (task, change), runs in table[table.change != "none"].groupby(["task", "change"]):
+        name = "_".join(["copes_tvs", task, *change.replace("'", "").split()])
+        measure = "success" if runs.success.notna().all() else "mean_return"
+        rows += _beats(name, runs, "tvs", measure, CONTROLS)
     return rows
 
 

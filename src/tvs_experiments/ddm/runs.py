@@ -10,6 +10,7 @@ from tvs_experiments.config.ddm import (
     CONTROLS,
     DDM_METHODS,
     FIGURE_5_LAKES,
+    MAZE_TASK,
     ROUTE_METHODS,
     ROUTE_TASK,
     Ddm,
@@ -144,7 +145,7 @@ def shown(settings: Settings) -> dict[str, list[Batch]]:
     lakes = [b for b in trained if b.seeds[0] in seeds and _is_plain_lake(ddm, b)]
     figures = {
         "ddm_fig5": [b for b in first if b.task in FIGURE_5_LAKES and b.method in _FIGURE_5],
-        "ddm_paths": [b for b in first if b.task in ("point", POINT_MAZE)],
+        "ddm_paths": [b for b in first if b.task in ("point", MAZE_TASK)],
         "ddm_fig6": [
             b
             for b in lakes
@@ -158,4 +159,5 @@ def shown(settings: Settings) -> dict[str, list[Batch]]:
 
 def _is_plain_lake(ddm: Ddm, batch: Batch) -> bool:
     task = ddm.tasks[batch.task]
-    return (task.env, batch.learner, batch.delay) == ("lake", "dqn", min(task.delays))
+    usual = "lake", "dqn", min(task.delays), None
+    return (task.env, batch.learner, batch.delay, task.patience) == usual

@@ -82,7 +82,7 @@ def _copy(cached: Path, place: Path) -> None:
 
 def _copy_run(target: str, run: Run, tables: Path, figures: Path) -> None:
     for cached in map(Path, run["files"]):
-        place = (figures if cached.suffix == ".png" else tables) / cached.name
+        place = (figures if cached.suffix in (".png", ".gif") else tables) / cached.name
         if target in _PARTS and cached.name in _SHARED and place.exists():
             store.write_bytes(place, _merged(place, cached))
         else:

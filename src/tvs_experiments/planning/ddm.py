@@ -1,8 +1,8 @@
-"""The folders and targets of the rules in ddm.smk."""
+"""The folders and targets of the rules in ddm.smk and ddm_uses.smk."""
 
 from collections.abc import Iterable
 
-from tvs_experiments.config.ddm import FIGURE_5_LAKES, ROUTE_TASK
+from tvs_experiments.config.ddm import FIGURE_5_LAKES, GAIT_TASK, MAZE_TASK
 from tvs_experiments.config.schema import Settings
 from tvs_experiments.ddm import runs as ddm_runs
 from tvs_experiments.planning.cache import Cache, Place, Target, combined
@@ -43,10 +43,39 @@ def side_table(
     return cache.outputs(place | {"name": name}, "ddm_side_table")
 
 
-def ddm_folders(cache: Cache, settings: Settings) -> tuple[Place, list[str]]:
-    """The place of the tables and figures, and the figures that have something to show."""
+def use_folders(
+    cache: Cache, settings: Settings, trained: dict[ddm_runs.Batch, Place]
+) -> dict[str, list[Place]]:
+    """The places of `robustness` and of `gaits`. A list is empty if its tasks are not run."""
+
+    def of(*tasks: str) -> dict[ddm_runs.Batch, Place]:
+        usual = {(task, settings.ddm.size_of(task)) for task in tasks}
+        return {batch: at for batch, at in trained.items() if (batch.task, batch.size) in usual}
+
+    places: dict[str, list[Place]] = {"robustness": [], "gaits": []}
+    if changed := list(of(MAZE_TASK, GAIT_TASK).values()):
+        places["robustness"].append(
+            cache.folder("ddm_robustness_table", "robustness", batches=changed)
+            | cache.folder("ddm_robustness_figure", "figures")
+        )
+    running = of(GAIT_TASK)
+    if any(batch.method == "independent" for batch in running):  # against which a gait is new
+        first = [b for b in running if b.seeds[0] == settings.seeds[0] and b.method != "entropy"]
+        inputs = {"batches": list(running.values()), "filmed": [running[b] for b in first]}
+        places["gaits"].append(
+            cache.folder("ddm_gaits_table", "gaits", **inputs)
+            | cache.folder("ddm_gaits_figure", "figures")
+        )
+    return places
+
+
+def ddm_folders(
+    cache: Cache, settings: Settings
+) -> tuple[Place, list[str], dict[str, list[Place]]]:
+    """The place of the tables, the figures that have something to show, and `use_folders`."""
     ddm, maze = settings.ddm, settings.point_maze
     trained, tasks = population_folders(cache, settings, ddm_runs.batches(settings))
+    uses = use_folders(cache, settings, trained)
     shown = {
         name: [trained[batch] for batch in batches]
         for name, batches in ddm_runs.shown(settings).items()
@@ -56,21 +85,21 @@ def ddm_folders(cache: Cache, settings: Settings) -> tuple[Place, list[str]]:
             "ddm_claims_table",
             "tables",
             **shown,
+            **uses,
             tasks=tasks,
-            lake=ROUTE_TASK,
             lakes={name: ddm.tasks[name].layout for name in FIGURE_5_LAKES},
             beta=ddm.beta,
-            size=ddm.size_of(ROUTE_TASK),
+            size=ddm.size_of(FIGURE_5_LAKES[0]),
             maze_routes=len(maze.routes),
             paper=ddm.paper,
         ),
         **cache.folder("ddm_return_figure", "figures", maze_layout=maze.layout),
     }
-    return place, list(shown)
+    return place, list(shown), uses
 
 
 def ddm_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
-    place, shown = ddm_folders(cache, settings)
+    place, shown, uses = ddm_folders(cache, settings)
     writers = {
         "ddm_return_tvs": ["ddm_return_table", "ddm_return_figure"],
         "ddm_summary": ["ddm_summary_table"],
@@ -88,6 +117,12 @@ def ddm_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
         single[name] = Target(cache.outputs(place | {"name": name}, *optional[name]))
         if name in GOAL_TABLES:
             single[f"ddm_{GOAL_TABLES[name]}"] = Target(cache.outputs(place, optional[name][1]))
+    for at in uses["robustness"]:
+        rules = "ddm_robustness_table", "ddm_robustness_figure"
+        single["ddm_robustness"] = Target(cache.outputs(at, *rules))
+    for at in uses["gaits"]:
+        files = cache.outputs(at, "ddm_gaits_table", "ddm_gaits_figure", "ddm_gaits_video")
+        single["ddm_gaits"] = Target(files)
     targets = {"ddm": combined(single, "ddm_summary"), **single}
     if trials := list(ddm_runs.trials(settings)):
         targets["ddm_tuning"] = Target(side_table(cache, settings, "ddm_tuning", trials))

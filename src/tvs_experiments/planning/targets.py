@@ -50,7 +50,7 @@ class Plan:
             for target, cached in ((name, f) for name, t in targets.items() for f in t.files):
                 folders = [f"results/runs/{run.name}"]
                 if not run.overrides and target != "study":
-                    folders.append("figures" if cached.endswith(".png") else "results")
+                    folders.append("figures" if cached.endswith((".png", ".gif")) else "results")
                 for folder in folders:
                     paths.setdefault(f"{folder}/{Path(cached).name}", (run, cached))
         return paths | {

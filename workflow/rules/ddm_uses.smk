@@ -1,0 +1,95 @@
+# What trained populations are good for: coping with a changed task, and new gaits. Then the verdicts.
+
+
+rule ddm_robustness_table:
+    input:
+        batches=gather("batches", rules.population.output),
+    output:
+        table("results/cache/ddm/{changed}/ddm_robustness.csv"),
+    log:
+        "results/logs/ddm_robustness_table/{changed}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    script:
+        "../scripts/ddm/robustness.py"
+
+
+rule ddm_robustness_figure:
+    input:
+        table=rules.ddm_robustness_table.output[0],
+    output:
+        figure("results/cache/ddm/{changed}/{figures}/ddm_robustness.png"),
+    log:
+        "results/logs/ddm_robustness_figure/{changed}/{figures}.log",
+    localrule: True
+    script:
+        "../scripts/ddm/robustness_figure.py"
+
+
+rule ddm_gaits_table:
+    input:
+        batches=gather("batches", rules.population.output),
+    output:
+        table("results/cache/ddm/{gaits}/ddm_gaits.csv"),
+    log:
+        "results/logs/ddm_gaits_table/{gaits}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    script:
+        "../scripts/ddm/gaits.py"
+
+
+rule ddm_gaits_figure:
+    input:
+        table=rules.ddm_gaits_table.output[0],
+    output:
+        figure("results/cache/ddm/{gaits}/{figures}/ddm_gaits.png"),
+    log:
+        "results/logs/ddm_gaits_figure/{gaits}/{figures}.log",
+    localrule: True
+    script:
+        "../scripts/ddm/gaits_figure.py"
+
+
+rule ddm_gaits_film:
+    input:
+        batches=gather("filmed", rules.population.output),
+    output:
+        "results/cache/ddm/{gaits}/film.npz",
+    log:
+        "results/logs/ddm_gaits_film/{gaits}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    script:
+        "../scripts/ddm/film.py"
+
+
+rule ddm_gaits_video:
+    input:
+        scenes=rules.ddm_gaits_film.output[0],
+    output:
+        "results/cache/ddm/{gaits}/{figures}/ddm_gaits.gif",
+    log:
+        "results/logs/ddm_gaits_video/{gaits}/{figures}.log",
+    localrule: True
+    script:
+        "../scripts/ddm/gaits_video.py"
+
+
+rule ddm_claims_table:
+    input:
+        runs="results/cache/ddm/{tables}/ddm_return_tvs.csv",
+        robustness=gather("robustness", rules.ddm_robustness_table.output),
+        gaits=gather("gaits", rules.ddm_gaits_table.output),
+    output:
+        table("results/cache/ddm/{tables}/ddm_claims.csv"),
+    log:
+        "results/logs/ddm_claims_table/{tables}.log",
+    localrule: True
+    params:
+        **settings("size", "maze_routes", "beta", "paper", layouts="lakes"),
+    script:
+        "../scripts/ddm/claims.py"
