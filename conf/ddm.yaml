@@ -1,11 +1,11 @@
 # @package ddm
-# Population training. docs/population.md says which values the appendix states.
-run:  # scale=mujoco has more
-  [lake_4x4, lake_5x5, lake_8x8, lake_restarts, lake_open, point, point_maze, swimmer, cheetah, hopper_reduced]
+# Population training. docs/population.md and docs/ddm.md say which values the appendix states.
+run:  # swimmer is another, and scale=mujoco has more
+  [lake_4x4, lake_5x5, lake_8x8, lake_restarts, lake_open, point, point_maze, cheetah, hopper_reduced]
 ablations: [lake_4x4_trained, lake_8x8_penalty, point_maze_no_copies]  # lake_5x5_trained is another
 most_seeds: 3  # the first so many of `seeds`
 test_seeds: [0, 1, 2, 3, 4, 5, 6, 7]  # for a task's `tested` methods
-# For the controls and tvs on lake_restarts.
+# For the control and tvs on lake_restarts.
 route_seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
 size: 5
 beta: 0.5
@@ -51,14 +51,13 @@ tasks:
       dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
       p3s: *wide
     tuned: &lake_tuned {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
-  lake_restarts:  # under every method, a learner that keeps failing starts afresh
+  lake_restarts:  # under both methods, a learner that keeps failing starts afresh
     env: lake
     layout: *layout_8x8
     episodes: 4000
     patience: 200
     methods:
-      dqn: [independent, entropy, ddm, tvs, dvd, qd]
-    tested: [ddm, dvd, qd]
+      dqn: [independent, tvs]
     tuned: *lake_tuned
   # The 8x8 lake, with holes moved at random until a random walk reaches the goal once in 300 tries.
   lake_open:
@@ -142,9 +141,8 @@ tasks:
     distance: auto
     tvs: *gaits
     methods:
-      ppo: [independent, entropy, tvs]
-    tested: [independent, entropy, tvs]
-    tuned: {entropy: {entropy: 0.01}}
+      ppo: [independent, tvs]
+    tested: [independent, tvs]
     changes:
       ppo: {batch_size: 800, envs: 8, minibatch_size: 200, gamma: 0.95, gae_lambda: 0.9, learning_rate: 1.0e-3, epochs: 5, deviation: 0.5}
   hopper_reduced:  # a fortieth of the steps of `hopper`, with fewer and smaller learners
@@ -155,6 +153,7 @@ tasks:
     methods:
       td3: [independent, ddm]
     tested: [independent, ddm]
+    most_test_seeds: 5
     changes:
       td3: {batch_size: 128, hidden: 64, learning_rate: 1.0e-3, random_steps: 2000}
       encoder: &hopper_encoder {dim: 40, heads: 4, depth: 4, tokens: 64, period: 1}

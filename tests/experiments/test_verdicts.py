@@ -122,8 +122,8 @@ def ddm_runs(agrees, seeds=8):
     def row(name, delay, learner, method, size, seed):
         ours, task = method in ("ddm", "covariance", "tvs"), SETTINGS.ddm.tasks[name]
         routes = 3 if ours else 1 + (method == "dvd")
-        if name in ("point_maze", "lake_restarts"):  # where TVS must beat DDM too
-            routes = (8 if name == "point_maze" else 3) if method == "tvs" else 2
+        if method == "tvs":  # which must beat DDM too
+            routes = 8
         earned = 1000 + seed + 500 * ours if agrees else (1000 + seed) * (1 - 0.1 * size * ours)
         return {
             "task": name,

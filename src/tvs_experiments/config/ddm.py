@@ -60,6 +60,7 @@ class Task:
     patience: int | None = None  # of `Population`, for every method alike
     state_width: int = 64  # only for a cluster job's memory request
     tested: list[str] = field(default_factory=list)  # the methods that get `test_seeds`
+    most_test_seeds: int | None = None  # the first so many of those, for a costly task
     tuned: dict[str, Tuning] = field(default_factory=dict)  # by method
     trials: dict[str, list[Any]] = field(default_factory=dict)  # what `tuned` was chosen from
     trial_seeds: list[int] = field(default_factory=list)
@@ -126,8 +127,9 @@ def _check_task(name: str, task: Task) -> None:
         raise ValueError(f"{name} needs either episodes or steps, of at least 1")
     if min(task.delays, default=0) < 1 or any(m < 2 for m in [*task.sizes, task.size or 2]):
         raise ValueError(f"{name} needs delays of at least 1 and sizes of at least 2")
-    if task.patience is not None and task.patience < 1:
-        raise ValueError(f"{name}.patience must be at least 1, or null")
+    for key in ("patience", "most_test_seeds"):
+        if (value := getattr(task, key)) is not None and value < 1:
+            raise ValueError(f"{name}.{key} must be at least 1, or null")
     learners = _LEARNERS.get(task.env, ("dqn", "ppo", "td3"))
     methods = {method for listed in task.methods.values() for method in listed}
     if not (set(task.methods) <= set(learners) and methods and methods <= set(METHODS)):

@@ -36,7 +36,7 @@ def own_claims(runs: pd.DataFrame, size: int, maze_routes: int) -> list[Claim]:
         ),
         *(row for control in CONTROLS for row in _control_misses(on_lake, control)),
         *_kept("goals_kept_tvs", on_lake, "goals", _KEPT_GOALS),
-        *_beats("tvs_beats_baselines_lake", on_lake, "tvs", "routes", _RIVALS),
+        *_beats("tvs_beats_baselines_lake", unaided, "tvs", "routes", _RIVALS),
         *_beats("point_maze_routes_tvs", in_maze, "tvs", "routes", CONTROLS, least),
         *_beats("tvs_beats_baselines_point_maze", in_maze, "tvs", "routes", _RIVALS),
         *_kept("point_maze_return_tvs", in_maze, "mean_return", _KEPT_RETURN),

@@ -55,7 +55,8 @@ def batches(settings: Settings, tasks: Sequence[str] = ()) -> Iterator[Batch]:
         for delay, (learner, method) in product(dict.fromkeys(task.delays), dict.fromkeys(pairs)):
             tuning = task.tuned.get(method) or task.tuned.get("ddm" * (method in DDM_METHODS))
             for size in sorted({usual, *(task.sizes if method == "ddm" else [])}):
-                more = ddm.test_seeds if size == usual and method in task.tested else []
+                is_tested = size == usual and method in task.tested
+                more = ddm.test_seeds[: task.most_test_seeds] if is_tested else []
                 if (name, learner, size) == (ROUTE_TASK, "dqn", usual) and method in ROUTE_METHODS:
                     more = ddm.route_seeds
                 for group in (seeds, [seed for seed in more if seed not in seeds]):

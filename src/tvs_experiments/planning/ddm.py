@@ -60,7 +60,7 @@ def use_folders(
         )
     running = of(GAIT_TASK)
     if any(batch.method == "independent" for batch in running):  # against which a gait is new
-        first = [b for b in running if b.seeds[0] == settings.seeds[0] and b.method != "entropy"]
+        first = [b for b in running if b.seeds[0] == settings.seeds[0]]
         inputs = {"batches": list(running.values()), "filmed": [running[b] for b in first]}
         places["gaits"].append(
             cache.folder("ddm_gaits_table", "gaits", **inputs)
