@@ -50,7 +50,7 @@ tasks:
       qd: *near
       dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
       p3s: *wide
-    tuned: &lake_tuned {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
+    tuned: {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
   lake_restarts:  # under both methods, a learner that keeps failing starts afresh
     env: lake
     layout: *layout_8x8
@@ -58,7 +58,6 @@ tasks:
     patience: 200
     methods:
       dqn: [independent, tvs]
-    tuned: *lake_tuned
   # The 8x8 lake, with holes moved at random until a random walk reaches the goal once in 300 tries.
   lake_open:
     env: lake
@@ -114,7 +113,12 @@ tasks:
       tvs: *maze_trials
       qd: *maze_trials
       dvd: [{strength: 0.25, entropy: 0.1}, {strength: 1, entropy: 0.1}, {strength: 4, entropy: 0.1}]
-    tuned: {entropy: {entropy: 0.1}, tvs: {strength: 1.5, entropy: 0.1}}
+    tuned:
+      entropy: {entropy: 0.1}
+      ddm: &maze_tuned {strength: 1.5, entropy: 0.1}
+      tvs: *maze_tuned
+      qd: *maze_tuned
+      dvd: {strength: 1, entropy: 0.1}
   point_maze_no_copies:
     <<: *maze
     methods: {ppo: [tvs]}
