@@ -75,7 +75,8 @@ def test_the_maze_is_blocked_in_every_way_that_leaves_a_route():
     changes = list(robustness.blocked(task_of(**settings_of("point_maze")["task"])))
     kinds = pd.Series([kind for kind, _ in changes]).value_counts().to_dict()
     # Of the 45 pairs of its ten gaps, only the two middle ones cut every route.
-    assert kinds == {"none": 1, "one gap walled up": 10, "two gaps walled up": 44}
+    wanted = {"none": 1, "one gap walled up": 10, "two gaps walled up": 44, "one route left": 8}
+    assert kinds == wanted
     assert len({env._task.layout for _, env in changes}) == len(changes)
 
 

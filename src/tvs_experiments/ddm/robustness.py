@@ -4,9 +4,9 @@ No member learns again. Each tries the changed task, and the one that earns most
 episodes, so that a population gains nothing from its luckiest draw.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 from typing import Any
 
 import numpy as np
@@ -59,16 +59,23 @@ def _play(env: Env, policy: Callable[[Any], Any], seed: int) -> tuple[float, boo
 
 
 def blocked(maze: Any) -> Iterator[Change]:
-    """The maze as it was, and with each gap or pair of gaps walled up that leaves a way through."""
+    """The maze as it was, and with gaps walled up in every way of each kind that leaves a route."""
     layout = Layout(maze.task["layout"])
-    gaps = [cell for cell in layout.find(".") if cell[0] in maze.gate_rows]
-    for count, kind in enumerate(("none", "one gap walled up", "two gaps walled up")):
-        for cells in combinations(gaps, count):
+    rows = [[cell for cell in layout.find(".") if cell[0] == row] for row in maze.gate_rows]
+    gaps = list(chain(*rows))
+    kinds: dict[str, Iterable[Iterable[Cell]]] = {
+        "none": [()],
+        "one gap walled up": combinations(gaps, 1),
+        "two gaps walled up": combinations(gaps, 2),
+        "one route left": (set(gaps) - set(route) for route in product(*rows)),
+    }
+    for kind, choices in kinds.items():
+        for cells in choices:
             if _has_a_way(walled := _walled(layout, cells)):
                 yield kind, replace(maze, task=maze.task | {"layout": walled.text}).make()
 
 
-def _walled(layout: Layout, cells: tuple[Cell, ...]) -> Layout:
+def _walled(layout: Layout, cells: Iterable[Cell]) -> Layout:
     symbols = layout.symbols.copy()
     for cell in cells:
         symbols[cell] = "#"
