@@ -24,13 +24,13 @@ def contacts(table: pd.DataFrame) -> Figure:
     for ax, (method, rows) in zip(axes, groups, strict=True):
         for learners, fill in ((rows[rows.earns], "full"), (rows[~rows.earns], "none")):
             feet = 100 * learners["back foot"], 100 * learners["front foot"]
-            ax.plot(*feet, **look_of(method), markersize=5, fillstyle=fill, clip_on=False)
+            ax.plot(*feet, **look_of(method), markersize=5, fillstyle=fill)
         new = rows[rows.is_new]
         feet = 100 * new["back foot"], 100 * new["front foot"]
-        ax.plot(*feet, "o", color="black", markersize=11, clip_on=False, fillstyle="none", markeredgewidth=0.6)
+        ax.plot(*feet, "o", color="black", markersize=11, fillstyle="none", markeredgewidth=0.6)
         title = f"{METHODS[method]}: {len(new)} new"
         ax.set(title=title, xlabel="back foot on the floor (% of time)")
-    axes[0].set(ylabel="front foot on the floor (% of time)", xlim=(0, 100), ylim=(0, 100))
+    axes[0].set(ylabel="front foot on the floor (% of time)", xlim=(-4, 104), ylim=(-4, 104))
     footnote(
         figure,
         f"A mark for each learner of {table.seed.nunique()} seeds. Hollow ones earn under 90% of "
@@ -65,7 +65,8 @@ def video(scenes: list[dict[str, Any]], path: str) -> None:
             marks.set_data(places, np.full(len(places), -0.075))
             figure.draw_artist(marks)
             figure.draw_artist(body)
-        stills.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]).quantize(16))
+        still = Image.fromarray(np.array(canvas.buffer_rgba())[..., :3])
+        stills.append(still.quantize(32, Image.Quantize.FASTOCTREE))
     options = {"save_all": True, "loop": 0, "duration": round(1000 * scenes[0]["seconds"])}
     with atomic_write(Path(path)) as file:
         stills[0].save(file, "GIF", append_images=stills[1:], **options)
