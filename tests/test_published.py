@@ -126,41 +126,78 @@ def test_the_quasimetrics():
     )
 
 
-def test_the_populations():
-    runs, claims = table("ddm_return_tvs"), table("ddm_claims").set_index("id")
-    lake = runs.query(
-        "task == 'lake_8x8' and size == 5 and method not in ['autoencoder', 'behaviour']"
-    )
-    found = {m: f"{(own.routes >= 3).sum()} of {len(own)}" for m, own in lake.groupby("method")}
-    means = runs.groupby(["task", "method"])[["routes", "mean_return"]].mean()
+def p_value(name, digits):
+    return f"(p = {table('ddm_claims').set_index('id').p_value[name]:.{digits}f})"
 
-    def beside_controls(task, measure, form):
-        values = means[measure][task][["independent", "entropy", "tvs"]]
-        return cells(*(format(value, form) for value in values))
 
-    def p_value(name, digits):
-        return f"(p = {claims.p_value[name]:.{digits}f})"
-
-    point, routes = means.mean_return["point"], means.routes["point_maze"]
+def test_the_populations_routes():
+    runs, maze = table("ddm_return_tvs"), table("ddm_summary").query("task == 'point_maze'")
+    lakes = runs.query(
+        "task in ['lake_8x8', 'lake_restarts'] and size == 5 "
+        "and method not in ['autoencoder', 'behaviour']"
+    ).groupby(["task", "method"])
+    found = {key: f"{(own.routes >= 3).sum()} of {len(own)}" for key, own in lakes}
     assert_says(
-        "docs/population.md",
-        tally(claims),
+        "docs/ddm.md",
         *(
-            cells(found[method], f"{own.goals.mean():,.0f}", f"{own.tvs.mean():.2f}")
-            for method, own in lake.groupby("method")
+            cells(found[key], f"{own.success.mean():.0%}", f"{own.goals.mean():,.0f}")
+            for key, own in lakes
         ),
-        *(beside_controls(task, "routes", ".2f") for task in ("point_maze", "swimmer")),
-        beside_controls("point_maze", "mean_return", ",.0f"),
-        beside_controls("swimmer", "mean_return", ".1f"),
-        f"{p_value('all_routes_tvs', 3)} and keeps {claims.ours['goals_kept_tvs']:.0%}",
-        f"{p_value('point_maze_routes_tvs', 3)}, at {claims.ours['point_maze_return_tvs']:.1%}",
-        *(p_value(f"all_routes_{method}", 2) for method in ("ddm", "covariance")),
+        *(
+            cells(f"{r.routes:.2f}", f"{r.success:.1%}", f"{r.path_cost:.0f}", f"{r.goals:,.0f}")
+            for r in maze.itertuples()
+        ),
+        p_value("tvs_beats_baselines_point_maze", 3),
         p_value("tvs_beats_baselines_lake", 2),
+    )
+    routes = maze.set_index("method").routes
+    assert_says(
+        "README.md",
+        f"find {routes.tvs:.2f} of",
+        f"{routes.ddm:.2f} for DDM and {routes.independent:.2f} for",
+        found["lake_restarts", "tvs"],
+    )
+
+
+def test_the_gaits():
+    assert_says(
+        "docs/ddm.md",
+        *(
+            cells(
+                f"{own.mean_return.mean():.1f}",
+                f"{own.earns.sum()} of {len(own)}",
+                f"{own.is_distinct.sum() / own.seed.nunique():.2f}",
+                own.is_new.sum(),
+                f"{own[own.is_new].seed.nunique()} of {own.seed.nunique()}",
+            )
+            for _, own in table("ddm_gaits").groupby("method")
+        ),
+        p_value("cheetah_new_gaits_tvs", 3),
+    )
+
+
+def test_the_changed_tasks():
+    runs = table("ddm_robustness")
+    for task, measure, form in (("point_maze", "success", ".0%"), ("cheetah", "mean_return", ".1f")):
+        means = runs[runs.task == task].pivot_table(measure, "change", "method", sort=False)
+        assert_says(
+            "docs/ddm.md", *(cells(*(format(value, form) for value in row)) for row in means.values)
+        )
+
+
+def test_the_appendix_s_claims():
+    runs = table("ddm_summary").set_index(["task", "method"]).sort_index()
+    point = runs.mean_return["point"]
+    assert_says(
+        "docs/ddm.md",
+        tally(table("ddm_claims")),
+        *(p_value(f"all_routes_{method}", 2) for method in ("ddm", "covariance")),
         p_value("ddm_beats_control_point_delay_10", 2),
         f"is {point.ddm:.0f}, against {point.independent:.0f} for",
-    )
-    assert_says(
-        "README.md", f"find {routes.tvs:.2f} of", f"{routes.independent:.2f} for", found["tvs"]
+        *(
+            cells(f"{r.mean_return:.0f} ± {r.mean_return_std:.0f}", f"{r.best_return:.0f}")
+            for r in runs.loc["hopper_reduced"].itertuples()
+        ),
     )
 
 
@@ -183,9 +220,10 @@ def test_the_speeds():
 
 
 def test_the_populations_ablations():
-    trained, _, penalised = table("ddm_ablations").itertuples()
+    trained, _, penalised, uncopied = table("ddm_ablations").itertuples()
     assert_says(
-        "docs/population.md",
+        "docs/ddm.md",
+        f"Without its copies, TVS finds {uncopied.routes:.2f}",
         f"its loss is {trained.encoder_loss:.2f}",
         f"the goals do not rise: {trained.goals:,.0f}",
         f"and {penalised.learners_at_goal:.1f} under DDM",

@@ -189,7 +189,8 @@ def test_beating_one_control_is_not_enough():
     runs = ddm_runs(True)
     runs.loc[runs.method == "entropy", "routes"] = 8
     table = judged(runs).set_index("id")
-    assert set(table.verdict[["all_routes_tvs", "point_maze_routes_tvs"]]) == {"differs"}
+    names = ["all_routes_tvs_no_restarts", "point_maze_routes_tvs"]
+    assert set(table.verdict[names]) == {"differs"}
 
 
 def test_our_own_goals_get_no_verdict_from_seven_seeds():

@@ -152,7 +152,7 @@ def test_names_modes_and_a_new_version_retrain_nothing(before, checkout):
 
 def test_restyling_reruns_only_the_figures(before, checkout):
     append(checkout / "src/tvs_experiments/shared/style.py", "EDITED = 1")
-    figures = {rule for rule in before.values() if rule.endswith("_figure")}
+    figures = {rule for rule in before.values() if rule.endswith(("_figure", "_video"))}
     assert rerun(before, checkout) == figures | STUDY_OUTPUTS
 
 

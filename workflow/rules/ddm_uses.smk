@@ -12,7 +12,7 @@ rule ddm_robustness_table:
         mem_mb=growing(2000),
         runtime=growing(30),
     script:
-        "../scripts/ddm/robustness.py"
+        "../scripts/ddm_uses/robustness.py"
 
 
 rule ddm_robustness_figure:
@@ -24,7 +24,7 @@ rule ddm_robustness_figure:
         "results/logs/ddm_robustness_figure/{changed}/{figures}.log",
     localrule: True
     script:
-        "../scripts/ddm/robustness_figure.py"
+        "../scripts/ddm_uses/robustness_figure.py"
 
 
 rule ddm_gaits_table:
@@ -38,7 +38,7 @@ rule ddm_gaits_table:
         mem_mb=growing(2000),
         runtime=growing(10),
     script:
-        "../scripts/ddm/gaits.py"
+        "../scripts/ddm_uses/gaits.py"
 
 
 rule ddm_gaits_figure:
@@ -50,7 +50,7 @@ rule ddm_gaits_figure:
         "results/logs/ddm_gaits_figure/{gaits}/{figures}.log",
     localrule: True
     script:
-        "../scripts/ddm/gaits_figure.py"
+        "../scripts/ddm_uses/gaits_figure.py"
 
 
 rule ddm_gaits_film:
@@ -64,7 +64,7 @@ rule ddm_gaits_film:
         mem_mb=growing(2000),
         runtime=growing(10),
     script:
-        "../scripts/ddm/film.py"
+        "../scripts/ddm_uses/film.py"
 
 
 rule ddm_gaits_video:
@@ -76,7 +76,7 @@ rule ddm_gaits_video:
         "results/logs/ddm_gaits_video/{gaits}/{figures}.log",
     localrule: True
     script:
-        "../scripts/ddm/gaits_video.py"
+        "../scripts/ddm_uses/gaits_video.py"
 
 
 rule ddm_claims_table:
@@ -92,4 +92,4 @@ rule ddm_claims_table:
     params:
         **settings("size", "maze_routes", "beta", "paper", layouts="lakes"),
     script:
-        "../scripts/ddm/claims.py"
+        "../scripts/ddm_uses/claims.py"
