@@ -178,7 +178,10 @@ def test_the_gaits():
 
 def test_the_changed_tasks():
     runs = table("ddm_robustness")
-    for task, measure, form in (("point_maze", "success", ".0%"), ("cheetah", "mean_return", ".1f")):
+    for task, measure, form in (
+        ("point_maze", "success", ".0%"),
+        ("cheetah", "mean_return", ".1f"),
+    ):
         means = runs[runs.task == task].pivot_table(measure, "change", "method", sort=False)
         assert_says(
             "docs/ddm.md", *(cells(*(format(value, form) for value in row)) for row in means.values)

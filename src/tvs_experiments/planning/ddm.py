@@ -54,18 +54,12 @@ def use_folders(
 
     places: dict[str, list[Place]] = {"robustness": [], "gaits": []}
     if changed := list(of(MAZE_TASK, GAIT_TASK).values()):
-        places["robustness"].append(
-            cache.folder("ddm_robustness_table", "robustness", batches=changed)
-            | cache.folder("ddm_robustness_figure", "figures")
-        )
+        places["robustness"] = [cache.folder("ddm_robustness_table", "robustness", batches=changed)]
     running = of(GAIT_TASK)
     if any(batch.method == "independent" for batch in running):  # against which a gait is new
         first = [b for b in running if b.seeds[0] == settings.seeds[0]]
         inputs = {"batches": list(running.values()), "filmed": [running[b] for b in first]}
-        places["gaits"].append(
-            cache.folder("ddm_gaits_table", "gaits", **inputs)
-            | cache.folder("ddm_gaits_figure", "figures")
-        )
+        places["gaits"] = [cache.folder("ddm_gaits_table", "gaits", **inputs)]
     return places
 
 
@@ -117,10 +111,12 @@ def ddm_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
         single[name] = Target(cache.outputs(place | {"name": name}, *optional[name]))
         if name in GOAL_TABLES:
             single[f"ddm_{GOAL_TABLES[name]}"] = Target(cache.outputs(place, optional[name][1]))
-    for at in uses["robustness"]:
+    for folder in uses["robustness"]:
+        at = folder | cache.folder("ddm_robustness_figure", "figures")
         rules = "ddm_robustness_table", "ddm_robustness_figure"
         single["ddm_robustness"] = Target(cache.outputs(at, *rules))
-    for at in uses["gaits"]:
+    for folder in uses["gaits"]:
+        at = folder | cache.folder("ddm_gaits_figure", "figures")
         files = cache.outputs(at, "ddm_gaits_table", "ddm_gaits_figure", "ddm_gaits_video")
         single["ddm_gaits"] = Target(files)
     targets = {"ddm": combined(single, "ddm_summary"), **single}
