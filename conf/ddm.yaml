@@ -45,8 +45,11 @@ tasks:
     trial_seeds: [100, 101, 102, 103]
     trials:
       entropy: [{entropy: 0.001}, {entropy: 0.003}, {entropy: 0.01}]
-      ddm: &near [{strength: 1}, {strength: 1.5}, {strength: 2}]
-      tvs: *near
+      ddm: &ablated [{strength: 0.25}, {strength: 1}, {strength: 1.5}]
+      covariance: *ablated
+      autoencoder: *ablated
+      behaviour: *ablated
+      tvs: &near [{strength: 1}, {strength: 1.5}, {strength: 2}]
       qd: *near
       dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
       p3s: *wide
