@@ -8,7 +8,7 @@ import pytest
 from support import bend, bends, gait, gaits, groups, in_turn, walks
 
 import temporal_vendi as tv
-from temporal_vendi.population import TVS
+from temporal_vendi.population import TVS, Episode
 
 
 @pytest.fixture(params=range(2))
@@ -263,14 +263,15 @@ def test_diverged_episodes_are_left_out_and_counted(count, rng):
 
 
 def test_a_diverged_episode_earns_nothing_as_a_training_signal(rng):
-    signal = TVS(distance="auto")
-    signal.team = SimpleNamespace(iteration=0, spaces=SimpleNamespace(state_width=2))
-    signal._sigma, signal._calibration_due = None, 0
-    episodes = with_diverged(bends([-3, 3], rng, 8), rng)
-    similarity = signal._similarity([SimpleNamespace(states=own) for own in episodes])
-    expected = tv.score(episodes[:8], band=None).similarity
-    np.testing.assert_allclose(similarity[:8, :8], expected, rtol=1e-12)
-    assert (similarity[8] == 1).all()
+    paths = with_diverged(bends([-3, 3], rng, 8), rng)
+    episodes = [Episode(path, path[1:], np.zeros(len(path) - 1), True, {}) for path in paths]
+    latest = [[*episodes[:8:2], episodes[8]], episodes[1:8:2]]
+    signal, spaces = TVS(distance="auto"), SimpleNamespace(state_width=2)
+    signal.start(
+        SimpleNamespace(iteration=1, spaces=spaces, learners=latest, recent=latest.__getitem__)
+    )
+    *sound, diverged = signal.guide(latest)[0].contributions
+    assert diverged == 0 and min(sound) > 0.1
 
 
 def test_runners_among_agents_that_stand_still_have_not_diverged(rng):
