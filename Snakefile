@@ -7,8 +7,10 @@ include: "workflow/rules/metric.smk"
 include: "workflow/rules/grid.smk"
 include: "workflow/rules/layouts.smk"
 include: "workflow/rules/point_maze.smk"
+include: "workflow/rules/point_maze_results.smk"
 include: "workflow/rules/ddm.smk"
 include: "workflow/rules/ddm_uses.smk"
+include: "workflow/rules/article.smk"
 include: "workflow/rules/study.smk"
 
 

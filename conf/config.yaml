@@ -13,7 +13,7 @@ defaults:
   - scale: full
 
 seeds: [0, 1, 2, 3]
-ablation_seeds: 2  # the first so many, for the PointMaze's ablations
+ablation_seeds: 2  # the first so many, for the quasimetric's ablations and the times of Fig. 10
 
 grid:
   temperature: 0.002  # of soft value iteration

@@ -12,6 +12,7 @@ beta: 0.5
 entropy_bonus: {dqn: 0.003, ppo: 0.05}  # of the method `entropy`, where a task does not tune it
 evaluation_episodes: 8
 periods: {dqn: 5, ppo: 1, td3: 10}  # iterations between the choices of DvD and P3S
+theorem: {layout: '${ddm.tasks.lake_4x4.layout}', gamma: '${ddm.dqn.gamma}', sizes: [2, 3]}
 
 # The groups dqn, ppo, td3 and encoder have the keys and defaults of the library's DQN, PPO, TD3 and
 # Encoder. `snakemake config` prints them.
@@ -25,8 +26,14 @@ tasks:
     layout: SFFF FHFH FFFH HFFG
     episodes: 4000
     methods:
-      dqn: [independent, ddm, autoencoder, behaviour]
-    sizes: [3, 7, 9]  # more population sizes, for ddm
+      dqn: [independent, ddm, autoencoder, behaviour, covariance]
+    tested: [independent, ddm, autoencoder, behaviour, covariance]
+    sizes: [3, 7, 9]  # more population sizes: for covariance, or for ddm in a task without it
+    tuned: &lake_tuned  # by the trials on lake_8x8
+      ddm: {strength: 0.25}
+      covariance: {strength: 0.25}
+      autoencoder: {strength: 0.25}
+      behaviour: {strength: 0.25}
     changes:
       encoder: {tokens: 8}
   lake_5x5:
@@ -40,7 +47,7 @@ tasks:
     methods:
       dqn: [independent, entropy, ddm, autoencoder, behaviour, covariance, tvs, dvd, p3s, qd]
       ppo: []  # it never reaches this goal
-    tested: [independent, entropy, ddm, covariance, tvs, dvd, p3s, qd]
+    tested: [independent, entropy, ddm, autoencoder, behaviour, covariance, tvs, dvd, p3s, qd]
     changes: {}
     trial_seeds: [100, 101, 102, 103]
     trials:
@@ -53,7 +60,7 @@ tasks:
       qd: *near
       dvd: &wide [{strength: 0.25}, {strength: 1}, {strength: 4}]
       p3s: *wide
-    tuned: {entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
+    tuned: {<<: *lake_tuned, entropy: {entropy: 0.003}, dvd: {strength: 0.25}}
   lake_restarts:  # under both methods, a learner that keeps failing starts afresh
     env: lake
     layout: *layout_8x8
@@ -73,6 +80,7 @@ tasks:
   lake_4x4_trained: &trained  # five times as many steps of the pseudo task
     <<: *lake
     methods: {dqn: [ddm]}
+    tested: []
     sizes: []
     changes:
       encoder: {tokens: 8, period: 1}
@@ -94,7 +102,7 @@ tasks:
     delays: [10]  # the reward is paid every so many steps
     methods:
       ppo: [independent, entropy, ddm, tvs, dvd, p3s, qd]
-    tested: [independent, entropy, ddm]
+    tested: [independent, entropy, ddm, tvs, dvd, p3s, qd]
     changes:
       ppo: {envs: 41}
       encoder: &point_encoder {dim: 30, heads: 4, depth: 4, tokens: 16, period: 1, batch: 16}

@@ -10,7 +10,7 @@ gamma: 0.98
 squash: true  # by tanh; false clips the actions, as stable-baselines3 does
 entropy_sweep: [0.0, 0.1, 0.2, 0.3]  # the first is the low-diversity agent
 candidates: 4  # more agents at the last coefficient; the high-diversity set mixes two of them all
-clipped_sweep: [0.0, 0.3, 1.0]  # for the target ablations
+clipped_sweep: [0.0, 0.3, 1.0]  # for agents whose actions are clipped
 specialist_entropy: 0.03
 specialist_tries: 6  # a specialist that misses its route is trained again from another seed
 lane_penalty: 15

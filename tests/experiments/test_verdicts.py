@@ -13,8 +13,9 @@ from tvs_experiments.config.overrides import expand
 from tvs_experiments.ddm import claims as ddm
 from tvs_experiments.ddm.runs import batches
 from tvs_experiments.grid import claims as grid
+from tvs_experiments.grid.layout_tables import METRICS
 from tvs_experiments.point_maze import claims as point
-from tvs_experiments.point_maze.cost_claims import exponent
+from tvs_experiments.point_maze.cost_claims import runtime_claims
 from tvs_experiments.shared import verdicts
 
 SETTINGS = expand([], ROOT / "conf")[0].settings
@@ -49,27 +50,53 @@ def scores(by_set, agrees, steps=None):
 
 def calibrations(mazes, agrees):
     return [
-        [{"environment": maze, "seed": seed, **{k: v * (2 - agrees) for k, v in own.items()}}]
+        [
+            {"environment": maze, "seed": seed, **{k: v * (2 - agrees) for k, v in own.items()}}
+            | (
+                {}
+                if maze == "point_maze"
+                else {"median_of_means": own["median_distance"] * (2 - agrees)}
+            )
+        ]
         for (maze, own), seed in product(PAPER["calibration"].items(), SEEDS)
         if maze in mazes
     ]
 
 
-def grid_claims(agrees):
+def key_rises(agrees):
+    rises = {"tvs": 20, "coverage": 0, "occupancy_entropy": -0.5}
+    rises = rises if agrees else {"tvs": -1, "coverage": 2, "occupancy_entropy": -2}
+    return rises | {f"{name}_without_doors": rise for name, rise in list(rises.items())[1:]}
+
+
+def generated(agrees):
+    """Eight mazes of each kind. If they disagree, TVS falls with the routes and the rest rise."""
+    kinds = {"two_sides": PAPER["scores"]["small"], "four_goals": PAPER["scores"]["multi_goal"]}
+    kinds["five_keys"] = {f"keys_{k}": k for k in range(1, 6)}
+    return pd.DataFrame(
+        {"family": family, "maze": maze, "agent": agent, "routes": 1 + k}
+        | dict.fromkeys(METRICS, -k if agrees else k)
+        | {"tvs": tvs if agrees else 50 - k}
+        | {f"rise_{name}": k * rise for name, rise in key_rises(agrees).items()}
+        for (family, agents), maze in product(kinds.items(), range(8))
+        for k, (agent, tvs) in enumerate(agents.items())
+    )
+
+
+def grid_claims(agrees, usually=None, orders=None):
+    """`usually` is whether the generated mazes agree, and `orders` whether each order does."""
     stated = {(m, a): tvs for m, own in PAPER["scores"].items() for a, tvs in own.items()}
-    rises = {"tvs": 20, "coverage": 0, "occupancy_entropy": 0.5}
-    if not agrees:
-        rises = {"tvs": -1, "coverage": 2, "occupancy_entropy": -1}
     keys = pd.DataFrame(
-        {"metric": metric + suffix, "seed": seed, "keys": 1 + k, "rise_percent": k * rise}
-        for (metric, rise), suffix, seed, k in product(
-            rises.items(), ["", "_without_doors"], SEEDS, range(5)
-        )
+        {"metric": metric, "order": order, "seed": seed, "keys": 1 + k, "rise_percent": k * rise}
+        for order, holds in enumerate(orders or [agrees])
+        for (metric, rise), seed, k in product(key_rises(holds).items(), SEEDS, range(5))
     )
     values = [0, 0.1, 0.9, 1] if agrees else np.linspace(0, 1, 9)
     matrices = pd.DataFrame({"quantity": "similarity", "value": values})
     calibrated = calibrations(SETTINGS.mazes, agrees)
-    return grid.claims(scores(stated, agrees), calibrated, keys, matrices, PAPER)
+    changes = pd.read_csv(ROOT / "results/table1.csv").assign(right=agrees)
+    layouts = generated(agrees if usually is None else usually)
+    return grid.claims(scores(stated, agrees), calibrated, keys, matrices, layouts, changes, PAPER)
 
 
 def counts(owner, routes):
@@ -80,11 +107,36 @@ def counts(owner, routes):
     )
 
 
-def point_claims(agrees, low=1.2, high=4.0):
-    tvs = {("point_maze", "low"): low, ("point_maze", "high"): high}
-    fit = {"spearman_visited": 0.97 if agrees else 0.8, "tvs_low": 1, "tvs_high": 1 + 3 * agrees}
-    scales = {"scale_visited": 9, "scale_across_walls_visited": 9}
-    checks = pd.DataFrame({"distance": ["learned", "ppo_only"], **fit, **scales})
+def runtimes(seconds, sizes=SIZES):
+    return pd.DataFrame(
+        {"seed": seed, "n": n, "seconds": seconds(n), "table_seconds": 1, "weights_seconds": 1}
+        for seed, n in product(SEEDS, sizes)
+    )
+
+
+def point_claims(agrees, low=1.2, high=4.0, across_walls=0.97):
+    tvs = {("point_maze", "low"): low, ("point_maze", "high"): high if agrees else low}
+    checks = pd.DataFrame(
+        {
+            "distance": ["learned", "ppo_only", "euclidean"],
+            "seed": 0,
+            "spearman_visited": [0.97 if agrees else 0.8] * 2 + [0.9],
+            "spearman_across_walls_visited": [across_walls] * 2 + [0.9],
+            "tvs_low": 1,
+            "tvs_high": 1 + 3 * agrees,
+        }
+    )
+    after = {
+        "zero_distances": 2 - agrees,
+        "equal_length": 9 - 5 * agrees,
+        "even_pace": 9 - 5 * agrees,
+    }
+    split = pd.DataFrame(
+        {"seed": 0, "change": change, "agent": agent, "tvs": value}
+        for change, of_high in after.items()
+        for agent, value in (("low", 1), ("high", of_high))
+    )
+    agents = counts("agent", {"entropy_0": 1, "entropy_0.3": 3 if agrees else 1})
     changes = {
         ("resolution", 0.1): 0.1,
         ("band", 0.15): 0.1,
@@ -99,18 +151,16 @@ def point_claims(agrees, low=1.2, high=4.0):
             ["low", "high"], SEEDS, changes.items()
         )
     )
-    runtimes = pd.DataFrame(
-        {"seed": seed, "n": n, "seconds": 1 + n ** (1 + agrees), "table_seconds": 1}
-        for seed, n in product(SEEDS, SIZES)
-    )
     return point.claims(
         scores(tvs, agrees, {"low": 218, "high": 265}),
         calibrations(["point_maze"], agrees),
-        counts("agent", {"entropy_0": 1, "entropy_0.3": 3 if agrees else 1}),
+        agents,
+        agents,
+        split,
         counts("set", {"low": 2, "high": 7} if agrees else {"low": 1, "high": 4}),
         checks,
         shortcuts,
-        runtimes,
+        runtimes(lambda n: 1 + n ** (1 + agrees)),
         8,
         PAPER,
     )
@@ -146,16 +196,17 @@ def ddm_runs(agrees, seeds=8):
     )
 
 
-def judged(runs):
+def judged(runs, actual_beta=0.9):
     layouts = {name: task.layout for name, task in SETTINGS.ddm.tasks.items()}
     changes = pd.read_csv(ROOT / "results/ddm_robustness.csv")[["task", "change"]].drop_duplicates()
     changed = runs.merge(changes).assign(success=np.nan)
     gaits = runs.query("task == 'cheetah'").assign(is_new=lambda table: table.routes > 2)
-    return ddm.claims(runs, [changed], [gaits], layouts, 5, 8, 0.5, SETTINGS.ddm.paper)
+    theorem = pd.DataFrame({"size": [3], "promised_beta": 0.8, "actual_beta": actual_beta})
+    return ddm.claims(runs, [changed], [gaits], theorem, layouts, 5, 8, SETTINGS.ddm.paper)
 
 
 def ddm_claims(agrees):
-    return judged(ddm_runs(agrees, 100))
+    return judged(ddm_runs(agrees, 100), 0.9 if agrees else 0.7)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +219,41 @@ def test_every_published_verdict_can_go_both_ways(published, makers):
         made_up = pd.concat(make(agrees) for make in makers).set_index("id")
         assert sorted(made_up.index) == sorted(table.index)
         wanted = pd.Series(expected, table.index).where(decided, "not_comparable")
+        if agrees:  # no generated maze has a sigma of the paper's
+            wanted[decided & wanted.index.str.endswith("_paper_sigma")] = "attainable"
         assert made_up.verdict.to_dict() == wanted.to_dict()
+
+
+def test_a_selected_layout_or_one_order_of_the_keys_only_attains_a_claim():
+    table = grid_claims(True, usually=False, orders=[False, True, False]).set_index("id")
+    names = ["fig2_b", "fig3_large", "fig6_4_paths", "fig4_tvs", "fig4_coverage", "fig4_entropy"]
+    assert set(table.verdict[names]) == {"attainable"}
+    assert float(table.ours["fig4_coverage"]) == pytest.approx(16 / 3, abs=1e-4)
+
+
+def test_a_quasimetric_that_is_no_better_than_a_straight_line_across_walls_fails():
+    table = point_claims(True, across_walls=0.9).set_index("id")
+    assert table.verdict["quasimetric_learned"] == "differs"
+
+
+@pytest.mark.parametrize(
+    ("alike", "verdict"), [(5, "reproduced"), (4, "attainable"), (0, "differs")]
+)
+def test_a_picture_is_judged_by_how_often_it_comes_about(alike, verdict):
+    runs = ddm_runs(True)
+    runs.loc[(runs.method == "dvd") & (runs.seed >= alike), "routes"] = 3
+    row = judged(runs).set_index("id").loc["fig5_dvd_dqn"]
+    assert (row.verdict, float(row.ours)) == (verdict, alike / 8)
+
+
+def test_the_covariance_decides_ddm_s_claim():
+    runs = ddm_runs(True)
+    runs.loc[runs.method == "covariance", "routes"] = 2
+    rows = judged(runs).set_index("id").loc[["all_routes_ddm", "all_routes_ddm_cosine"]]
+    assert rows[["kind", "verdict"]].values.tolist() == [
+        ["claim", "differs"],
+        ["variant", "reproduced"],
+    ]
 
 
 @pytest.mark.parametrize(("low", "high"), [(1.0, 1.9), (2.0, 4.0), (1.0, 7.5)])
@@ -210,7 +295,11 @@ def test_a_number_needs_five_percent_and_an_approximate_one_must_round():
     assert [rows[0][key] for key in ("ours", "seeds", "low", "high")] == ["2.09", 2, "2", "2.18"]
 
 
-def test_the_exponent_uses_every_size():
-    sizes = 2.0 ** np.arange(1, 11)
-    assert exponent(sizes, 50 + sizes**2) == pytest.approx(2, abs=0.02)
-    assert exponent(sizes, np.maximum(sizes, sizes**2 / 512)) < 1.5  # quadratic only at the end
+@pytest.mark.parametrize(
+    ("seconds", "power"), [(lambda n: n**2, 2), (lambda n: max(n, n**2 / 2048), 1.2)]
+)
+def test_the_power_of_n_is_fitted_on_the_last_four_doublings(seconds, power):
+    sizes = 2 ** np.arange(1, 13)
+    row = runtime_claims(runtimes(seconds, sizes), PAPER["values"])[0]
+    assert float(row["ours"]) == pytest.approx(power)
+    assert "from 256 to 4,096" in row["note"]

@@ -128,7 +128,19 @@ def test_comments_readers_and_exported_tables_rerun_nothing(before, checkout):
 
 def test_a_template_reruns_the_report(before, checkout):
     append(checkout / "src/temporal_vendi/reporting/templates/parts.html", "<p>edited</p>")
-    assert rerun(before, checkout) == STUDY_OUTPUTS
+    append(checkout / "src/tvs_experiments/article/templates/parts.html", "<p>edited</p>")
+    assert rerun(before, checkout) == STUDY_OUTPUTS | {"article_page"}
+
+
+def test_the_article_follows_what_ddm_published_and_never_trains_it(checkout):
+    (checkout / "results").mkdir()
+    for table in ROOT.glob("results/ddm_*.csv"):
+        shutil.copy(table, checkout / "results")
+    first = jobs(checkout, "article", hydra="")
+    assert "population" not in first.values()
+    append(checkout / "results/ddm_claims.csv", "")
+    second = jobs(checkout, "article", hydra="")
+    assert [rule for output, rule in second.items() if output not in first] == ["article_page"]
 
 
 def test_the_tests_between_methods_and_resuming_rerun_only_a_study(before, checkout):
@@ -153,7 +165,7 @@ def test_names_modes_and_a_new_version_retrain_nothing(before, checkout):
 def test_restyling_reruns_only_the_figures(before, checkout):
     append(checkout / "src/tvs_experiments/shared/style.py", "EDITED = 1")
     figures = {rule for rule in before.values() if rule.endswith(("_figure", "_video"))}
-    assert rerun(before, checkout) == figures | STUDY_OUTPUTS
+    assert rerun(before, checkout) == figures | STUDY_OUTPUTS | {"article_page"}
 
 
 def test_an_edit_to_the_kernel_scores_again(before, checkout):

@@ -54,6 +54,9 @@ def test_smoke_makes_every_figure_and_publishes_nothing(smoke):
     assert pd.read_csv(smoke / RUN / "layouts.csv").family.nunique() == 3
     assert {"fig2_a", "fig3_multi_goal", "fig5_low", "fig5_high"} <= set(claims.id)
     assert json.loads((smoke / RUN / "provenance.json").read_text())["seeds"] == [0]
+    article = (smoke / RUN / "article.html").read_text()
+    assert "<code>scale=smoke</code>" in article
+    assert all(f"<code>{name}</code>" in article for name in claims.id)
     assert not (smoke / "figures").exists()
     assert not list(smoke.glob("results/*.csv"))
 
@@ -73,6 +76,16 @@ def test_a_sweep_reuses_agents_and_ends_in_one_table_and_plot(copy):
     assert sweep.sigma.tolist() == sweep["metric.sigma"].tolist() == [50, 100]
     assert sweep.tvs.iloc[0] > sweep.tvs.iloc[1] > 1
     assert path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.expensive
+def test_other_settings_give_another_article(smoke, copy):
+    snakemake(copy, "article", hydra="scale=smoke metric.sigma=500 metric.band=null metric.q=1")
+    (other,) = copy.glob("results/runs/*sigma=500*/article.html")
+    score = pd.read_csv(other.with_name("claims.csv"), index_col="id").ours["fig3_multi_goal"]
+    sentence = f"Eight paths to four goals score {score:.3g} in"
+    assert sentence in other.read_text()
+    assert sentence not in (smoke / RUN / "article.html").read_text()
 
 
 def test_the_configuration_is_printed_without_running(tmp_path):

@@ -79,17 +79,31 @@ rule ddm_gaits_video:
         "../scripts/ddm_uses/gaits_video.py"
 
 
+rule ddm_theorem_table:
+    """Theorem 3.1, on every population of a small lake."""
+    output:
+        table("results/cache/ddm/{theorem}/ddm_theorem.csv"),
+    log:
+        "results/logs/ddm_theorem_table/{theorem}.log",
+    localrule: True
+    params:
+        **settings("layout", "gamma", "sizes"),
+    script:
+        "../scripts/ddm_uses/theorem.py"
+
+
 rule ddm_claims_table:
     input:
         runs="results/cache/ddm/{tables}/ddm_return_tvs.csv",
         robustness=gather("robustness", rules.ddm_robustness_table.output),
         gaits=gather("gaits", rules.ddm_gaits_table.output),
+        enumerated=gather("theorem", rules.ddm_theorem_table.output),
     output:
         table("results/cache/ddm/{tables}/ddm_claims.csv"),
     log:
         "results/logs/ddm_claims_table/{tables}.log",
     localrule: True
     params:
-        **settings("size", "maze_routes", "beta", "paper", layouts="lakes"),
+        **settings("size", "maze_routes", "paper", layouts="lakes"),
     script:
         "../scripts/ddm_uses/claims.py"

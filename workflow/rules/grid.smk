@@ -58,16 +58,17 @@ rule sigma_calibration:
 
 
 rule baselines:
-    """State coverage and occupancy entropy."""
+    """State coverage and occupancy entropy beside TVS, for every order of the keys."""
     input:
-        rollouts="results/cache/grid/{agents}/{episodes}/episodes.npz",
+        solved="results/cache/grid/{agents}/policies.npz",
+        calibration="results/cache/grid/{agents}/{episodes}/shortest_paths/{sigma}/sigma.npz",
     output:
-        "results/cache/grid/{agents}/{episodes}/{baselines}/baselines.npz",
+        "results/cache/grid/{agents}/{episodes}/shortest_paths/{sigma}/{orders}/baselines.csv",
     log:
-        "results/logs/baselines/{agents}/{episodes}/{baselines}.log",
+        "results/logs/baselines/{agents}/{episodes}/{sigma}/{orders}.log",
     localrule: True
     params:
-        **settings("layout"),
+        **settings("policies", "episode_count", "max_steps", "sigma", "paper_sigma", "band", "q"),
     script:
         "../scripts/grid/baselines.py"
 
@@ -191,15 +192,14 @@ rule fig03_figure:
 
 rule fig04_table:
     input:
-        scores=gather("multi_key", rules.tvs.output),
-        baselines=gather("multi_key", rules.baselines.output),
+        parts=gather("key_orders", rules.baselines.output),
     output:
         table("results/cache/grid/{tables}/fig04.csv"),
     log:
         "results/logs/fig04_table/{tables}.log",
     localrule: True
     script:
-        "../scripts/grid/fig04_table.py"
+        "../scripts/metric/concatenate.py"
 
 
 rule fig04_figure:
@@ -212,7 +212,7 @@ rule fig04_figure:
         "results/logs/fig04_figure/{tables}/{figures}.log",
     localrule: True
     params:
-        **settings("sigma", "paper", layout="multi_key_layout"),
+        **settings("paper", layout="multi_key_layout"),
     script:
         "../scripts/figures/fig04.py"
 
@@ -220,6 +220,8 @@ rule fig04_figure:
 rule fig11_table:
     input:
         kernels=gather("small", rules.gak.output),
+        rollouts=gather("small", rules.rollouts.output),
+        distances=gather("small", rules.shortest_paths.output),
     output:
         table("results/cache/grid/{tables}/fig11.csv"),
     log:
@@ -249,6 +251,8 @@ rule grid_claims:
         calibrations=gather("mazes", rules.sigma_calibration.output),
         keys_table="results/cache/grid/{tables}/fig04.csv",
         matrices="results/cache/grid/{tables}/fig11.csv",
+        layouts=gather("layouts", "results/cache/layouts/{tables}/layouts.csv"),
+        changes=gather("table1", rules.controlled_changes.output),
     output:
         "results/cache/grid/{tables}/part_claims.csv",
     log:

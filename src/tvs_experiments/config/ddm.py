@@ -1,10 +1,11 @@
 """The types and bounds of conf/ddm.yaml."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from temporal_vendi.population import DQN, PPO, TD3, Encoder
-from tvs_experiments.config.bounds import within
+from tvs_experiments.config.bounds import TINY, within
 
 CONTROLS = ("independent", "entropy")
 DDM_METHODS = ("ddm", "autoencoder", "behaviour", "covariance")
@@ -22,11 +23,23 @@ _LEARNERS = {"lake": ("dqn", "ppo")} | dict.fromkeys(
 )
 
 
+def main_reading(methods: Iterable[str]) -> str:
+    """The covariance is nearer to the appendix's text than our cosine kernel, which is `ddm`."""
+    return "covariance" if "covariance" in set(methods) else "ddm"
+
+
 @dataclass
 class Periods:
     dqn: int = within(1)
     ppo: int = within(1)
     td3: int = within(1)
+
+
+@dataclass
+class Theorem:
+    layout: str
+    gamma: float = within(TINY, 1)
+    sizes: list[int] = within(2, 4)
 
 
 @dataclass
@@ -81,6 +94,7 @@ class Ddm:
     td3: dict[str, Any]
     encoder: dict[str, Any]
     periods: Periods
+    theorem: Theorem
     tasks: dict[str, Task]
     paper: dict[str, Any]
     most_seeds: int = within(1)

@@ -67,6 +67,8 @@ class PointMaze:
     rollouts: int = within(8, 16_384)
     attempts_per_rollout: int = within(1)
     survey_episodes: int = within(1)
+    split_rollouts: int = within(2)
+    timed_copies: int = within(1, 16)
     resolution: float = within(TINY)
     calibration_walks: int = within(2)
     random_hold: int = within(1)
@@ -97,6 +99,8 @@ class Quasimetric:
     gpu: bool
     steps: int = within(1)
     tolerance: float = within(TINY)
+    qrl_tolerance: float = within(TINY)
+    qrl_horizon: float = within(TINY)
     episodes: int = within(2)
     ablation_steps: int = within(1)
     random_steps: int = within(1)

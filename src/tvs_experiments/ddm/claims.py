@@ -1,13 +1,12 @@
 """The claims of DDM's appendix, followed by this project's own."""
 
-import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import label
 
-from tvs_experiments.config.ddm import BASELINES, FIGURE_5_LAKES
+from tvs_experiments.config.ddm import BASELINES, FIGURE_5_LAKES, main_reading
 from tvs_experiments.ddm.own_claims import (
     all_routes,
     by_seed,
@@ -16,20 +15,35 @@ from tvs_experiments.ddm.own_claims import (
     own_claims,
 )
 from tvs_experiments.shared import verdicts
-from tvs_experiments.shared.claims import not_comparable
-from tvs_experiments.shared.verdicts import SIGNIFICANCE, Claim, number, p_of_beating, tested
+from tvs_experiments.shared.verdicts import (
+    SIGNIFICANCE,
+    Claim,
+    not_comparable,
+    number,
+    p_of_beating,
+    p_of_gain,
+    tested,
+    usual_or_chosen,
+)
 
 _UNKNOWN_BUDGET = "the appendix does not state the budget behind its counts"
+_NAMES = {
+    "covariance": "DDM with the covariance",
+    "ddm": "DDM with the cosine kernel",
+    "dvd": "DvD",
+    "p3s": "P3S",
+    "qd": "QD",
+}
 
 
 def claims(
     runs: pd.DataFrame,
     robustness: list[pd.DataFrame],
     gaits: list[pd.DataFrame],
+    enumerated: pd.DataFrame,
     layouts: dict[str, str],
     size: int,
     maze_routes: int,
-    beta: float,
     paper: dict[str, Any],
 ) -> pd.DataFrame:
     """Only what was run gets a row. `robustness` and `gaits` hold a table each, or none."""
@@ -41,12 +55,11 @@ def claims(
     return verdicts.table(
         [
             *figure_5(drawn, layouts, paper["fig5"]),
-            *all_routes(usual[usual.task == lake], "ddm", "Fig. 5", 1, "claim"),
-            *all_routes(usual[usual.task == lake], "covariance", "Fig. 5", 1, "variant"),
+            *route_claims(usual[usual.task == lake]),
             *table_3(usual, paper["table3"]),
-            *table_4(lakes[lakes.method == "ddm"], paper["table4"]),
+            *table_4(lakes[lakes.method == main_reading(lakes.method)], paper["table4"]),
             *against_baselines(lakes[lakes.task == lake], size),
-            theorem(beta, size),
+            theorem(enumerated),
             *own_claims(runs, size, maze_routes),
             *(row for table in robustness for row in coping_claims(table)),
             *(row for table in gaits for row in gait_claims(table)),
@@ -60,25 +73,49 @@ def has_several_routes(layout: str) -> bool:
     return bool(label(holes, np.ones((3, 3)))[1] > 1)
 
 
+def route_claims(runs: pd.DataFrame) -> list[Claim]:
+    readings = ("covariance", "ddm", "claim"), ("ddm", "ddm_cosine", "variant")
+    return [
+        row | {"id": f"all_routes_{name}", "note": f"under {_NAMES[method]}, the {row['note']}"}
+        for method, name, kind in readings
+        for row in all_routes(runs, method, "Fig. 5", 1, kind)
+    ]
+
+
+def _pictured(name: str, stated: str, alike: pd.Series, what: str, kind: str) -> Claim:
+    """A picture shows one run, which may have been chosen."""
+    test = f"share of seeds in which {what}; most reproduce the picture, and one attains it"
+    row = tested(name, "Fig. 5", stated, alike, None, test, kind)
+    return usual_or_chosen(row, alike.mean() > 0.5, alike.any())
+
+
 def figure_5(
     runs: pd.DataFrame, layouts: dict[str, str], paper: dict[str, dict[str, list[int]]]
 ) -> list[Claim]:
     rows = []
     for learner, methods in paper.items():
-        for method, (fewest, most) in methods.items():
+        for name, (fewest, most) in methods.items():
+            method = "covariance" if name == "ddm" else name
             if len(chosen := runs[(runs.learner == learner) & (runs.method == method)]):
-                stated = str(most) if fewest == most else f"{fewest} to {most}"
-                test = f"routes to the goal on {chosen.task.iloc[0]}; the median seed decides"
-                holds = fewest <= chosen.routes.median() <= most
-                kind = "variant" if method == "ddm" else "claim"  # of all_routes_ddm
-                name = f"fig5_{method}_{learner}"
-                row = tested(name, "Fig. 5", stated, chosen.routes, holds, test, kind)
+                stated = (
+                    f"{most} route{'s' * (most > 1)}"
+                    if fewest == most
+                    else f"{fewest} to {most} routes"
+                )
+                what = f"{learner.upper()} under {_NAMES[method]} takes {stated}"
+                kind = "variant" if name == "ddm" else "claim"  # of all_routes_ddm
+                alike = chosen.routes.between(fewest, most)
+                row = _pictured(f"fig5_{name}_{learner}", stated, alike, what, kind)
                 can_fail = has_several_routes(layouts[chosen.task.iloc[0]])
                 rows.append(row if can_fail else not_comparable(row, "that lake has one route"))
-    if len(chosen := runs[(runs.learner == "dqn") & (runs.method == "ddm")]):
-        share = chosen.learners_at_goal / chosen["size"]
-        rows.append(number("fig5_ddm_at_goal", "Fig. 5", 1, share, "share of policies at the goal"))
+    if len(chosen := runs[(runs.learner == "dqn") & (runs.method == "covariance")]):
+        alike, what = chosen.learners_at_goal == chosen["size"], "all of DDM's policies arrive"
+        rows.append(_pictured("fig5_ddm_at_goal", "all at the goal", alike, what, "claim"))
     return rows
+
+
+def _lake(task: str) -> str:
+    return f"{task.removeprefix('lake_')} lake"
 
 
 def _counts(table: int, task: str, goals: pd.DataFrame, stated: dict[Any, float]) -> list[Claim]:
@@ -112,15 +149,16 @@ def table_3(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Clai
                 ("behaviour", "over_behaviour"),
             ):
                 if {"ddm", method} <= set(goals):
-                    ratio, ours = (
-                        stated["ddm"] / stated[method],
-                        (goals.ddm / goals[method]).dropna(),
+                    pair, lead = goals[["ddm", method]].dropna(), 1 + verdicts.TOLERANCE
+                    p_value = p_of_gain(pair.ddm - lead * pair[method])
+                    test = (
+                        f"goals on the {_lake(task)} with the pseudo task, over those with the "
+                        f"{method} embedding; must beat {lead} of theirs"
                     )
-                    test = f"the pseudo task's goals over the {method}'s; above 1.05 in every seed"
-                    holds = (ours > 1 + verdicts.TOLERANCE).all()
-                    rows.append(
-                        tested(f"table3_{task}_{name}", "Table 3", ratio, ours, holds, test)
-                    )
+                    ratio, ours = stated["ddm"] / stated[method], pair.ddm / pair[method].mean()
+                    holds = p_value < SIGNIFICANCE
+                    row = tested(f"table3_{task}_{name}", "Table 3", ratio, ours, holds, test)
+                    rows.append(row | {"p_value": p_value})
     return rows
 
 
@@ -132,10 +170,11 @@ def table_4(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Clai
             goals = of_task.pivot_table("goals", "seed", "size").dropna()
             rows += _counts(4, task, goals, stated)
             if goals.shape[1] > 1:
-                means, note = goals.mean(), "goals at the worst size over those at the best"
+                means = goals.mean()
+                note = f"goals on the {_lake(task)} at the worst size, over those at the best"
                 ratio = min(stated.values()) / max(stated.values())
                 ours, name = (
-                    goals[means.idxmin()] / goals[means.idxmax()],
+                    goals[means.idxmin()] / means.max(),
                     f"table4_{task}_insensitive",
                 )
                 rows.append(
@@ -148,22 +187,29 @@ def table_4(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Clai
 
 def against_baselines(runs: pd.DataFrame, size: int) -> list[Claim]:
     goals = by_seed(runs[runs["size"] == size], "goals")
-    if not {"ddm", *BASELINES} <= set(goals):
+    if not {method := main_reading(goals), *BASELINES} <= set(goals):
         return []
     best = goals[list(BASELINES)].mean().idxmax()
-    p_value, gains = p_of_beating(goals, "ddm", list(BASELINES)), (goals.ddm - goals[best]).dropna()
-    others = runs[(runs.method == "ddm") & runs["size"].isin([3, 7])].groupby("size").goals.mean()
-    test = f"DDM's goals less those of {best}, the best; must beat each, and lead at M = 3 and 7"
+    p_value, gains = (
+        p_of_beating(goals, method, list(BASELINES)),
+        (goals[method] - goals[best]).dropna(),
+    )
+    others = runs[(runs.method == method) & runs["size"].isin([3, 7])].groupby("size").goals.mean()
+    test = (
+        f"DDM's goals less those of {_NAMES[best]}, the best baseline; must beat each, and lead "
+        "at M = 3 and 7"
+    )
     holds = p_value < SIGNIFICANCE and (others > goals[best].mean()).all()
     claim = tested("table4_beats_baselines", "Table 4", "better", gains, holds, test)
     return [claim | {"p_value": p_value}]
 
 
-def theorem(beta: float, size: int) -> Claim:
-    """Our S has a diagonal of 1.001, whose product is Hadamard's bound."""
-    needed = beta / (1 - beta) * math.pow(1.001, size)
+def theorem(enumerated: pd.DataFrame) -> Claim:
+    largest = enumerated.iloc[-1]
     test = (
-        "the gap in return above which only optimal policies maximise the objective; a lake's gap "
-        "is 1 at most, and a proof about the optimum says nothing of what training finds"
+        f"the beta up to which the best of all populations of {largest['size']:.0f} holds only "
+        "optimal policies; at each size, it must reach the theorem's bound"
     )
-    return tested("theorem_3_1", "A.3.1", "a bound", needed, None, test, "by_construction")
+    holds = (enumerated.actual_beta >= enumerated.promised_beta).all()
+    stated = f"at least {largest.promised_beta:.4f}"
+    return tested("theorem_3_1", "A.3.1", stated, largest.actual_beta, holds, test)

@@ -2,13 +2,18 @@
 
 import math
 import textwrap
+from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from tvs_experiments.config.ddm import main_reading
 from tvs_experiments.shared.style import (
     COLOURS,
+    PAPER_POINT,
+    WIDTH,
     footnote,
     mean_and_range,
     new_figure,
@@ -16,7 +21,7 @@ from tvs_experiments.shared.style import (
 
 METHODS = {
     "independent": "independent",
-    "ddm": "DDM",
+    "ddm": "DDM, cosine",
     "tvs": "TVS",
     "autoencoder": "DDM, auto-encoder",
     "behaviour": "DDM, behaviour",
@@ -28,6 +33,16 @@ METHODS = {
 }
 _COLOURS = dict(zip(METHODS, ["black", *COLOURS[:6], "0.55", "#8C564B", "#6A3D9A"], strict=True))
 _MARKERS = dict(zip(METHODS, "osD^vP<Xhp", strict=True))
+_EMBEDDINGS = {"ddm": "Pseudo task", "autoencoder": "Auto-encoder", "behaviour": "Behaviour"}
+_TRIED = {"color": COLOURS[0], "marker": ""}
+_CONTROL = {
+    "color": "black",
+    "marker": "",
+    "ls": "--",
+    "lw": 0.9,
+    "zorder": 3,
+    "label": "independent",
+}
 _TASKS = {
     "point": "Point",
     "point_maze": "PointMaze",
@@ -38,42 +53,48 @@ _TASKS = {
 }
 
 
-def task_title(task: str, delay: int) -> str:
-    name = _TASKS.get(task, task.replace("_", " ").capitalize())
-    return name + (f", reward every {delay} steps" if delay > 1 else "")
+def task_title(task: str) -> str:
+    return _TASKS.get(task, task.replace("_", " ").capitalize())
 
 
 def look_of(method: str) -> dict[str, Any]:
     return {"color": _COLOURS[method], "marker": _MARKERS[method], "linestyle": ""}
 
 
+def _seeds_and_mean(ax: Any, x: Any, y: Any, method: str) -> Any:
+    ax.plot(x, y, **look_of(method), alpha=0.3, markeredgewidth=0)
+    return ax.plot(np.mean(x), np.mean(y), **look_of(method), markersize=7, fillstyle="none")[0]
+
+
 def goal_curves(table: pd.DataFrame, goals: pd.DataFrame, by: str) -> Figure:
-    """Fig. 6 (by method) or 7 (by size). Curves often coincide, so their ends get a row of bars."""
-    tasks = table.task.unique()
-    figure = new_figure(3.5 * len(tasks) + 0.6, 5.4)
-    axes = figure.subplots(2, len(tasks), sharey="row", squeeze=False, height_ratios=(1.2, 1))
-    sizes = sorted(table["size"].unique())
-    for (ax, bars), task in zip(axes.T, tasks, strict=True):
-        labels = []
-        for k, row in enumerate(goals[goals.task == task].to_dict("records")):
-            method, size = row["method"], row["size"]
-            colour, label = _COLOURS[method], METHODS[method].removeprefix("DDM, ")
-            if by == "size" and method != "independent":
-                colour, label = COLOURS[sizes.index(size) % len(COLOURS)], f"M = {size}"
-            rows = table[(table.task == task) & (table.method == method) & (table["size"] == size)]
-            look = {"marker": "", "linestyle": (3 * k, (4, 2 + k)) if k else "-", "color": colour}
-            mean_and_range(ax, rows, "episode", "goals", **look)
-            bars.bar(k - 0.2, row["goals"], 0.38, yerr=row["goals_std"], color=colour, ecolor="0.5")
-            bars.bar(k + 0.2, row["paper"], 0.38, fill=False, hatch="///", edgecolor=colour)
-            labels.append(label)
-        ax.set(title=task_title(task, 1), xlabel="training episodes")
-        bars.set_xticks(range(len(labels)), labels, size=7.5)
-    axes[0, 0].set_ylabel("goals so far, for each learner")
-    axes[1, 0].set_ylabel("goals in all")
+    """Fig. 6 (by method) or 7 (by size). The curves would coincide, so each gets its own panel."""
+    tasks, variants = table.task.unique(), table[table.method != "independent"][by].unique()
+    tried = _TRIED | {"label": METHODS[main_reading(table.method)]}
+    figure = new_figure(1.3 * len(variants) + 1.8, 1.55 * len(tasks) + 0.9)
+    axes = figure.subplots(len(tasks), len(variants), sharex=True, sharey="row", squeeze=False)
+    for (row, task), (column, variant) in product(enumerate(tasks), enumerate(variants)):
+        ax, runs = axes[row, column], table[table.task == task]
+        is_control = runs.method == "independent"
+        for chosen, look in ((is_control, _CONTROL), (~is_control & (runs[by] == variant), tried)):
+            if chosen.any():
+                mean_and_range(ax, runs[chosen], "episode", "goals", **look)
+        ends = goals[
+            (goals.task == task) & (goals[by] == variant) & (goals.method != "independent")
+        ]
+        for end in ends.itertuples():
+            ax.plot(runs.episode.max(), end.paper, label="the appendix", **PAPER_POINT)
+            ax.text(0.05, 0.95, f"{end.goals:,.0f} goals", transform=ax.transAxes, va="top")
+        name = f"M = {variant}" if by == "size" else _EMBEDDINGS[variant]
+        ax.set(
+            title="" if row else name, ylabel="" if column else f"{task_title(task)}\ngoals so far"
+        )
+    for ax in axes[-1]:
+        ax.set_xlabel("training episodes")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     footnote(
         figure,
-        f"Means over {table.seed.nunique()} seeds, with range (bands) and deviation (whiskers). "
-        "Hatched bars are the appendix's, at a budget that it does not state.",
+        f"Goals are for each learner. Lines are means and bands the range over "
+        f"{table.seed.nunique()} seeds. The appendix does not state its budget.",
     )
     return figure
 
@@ -82,30 +103,27 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
     control_size = table.groupby("task")["size"].transform(lambda sizes: sizes.mode()[0])
     usual = table[table["size"] == control_size]
     panels = list(usual.dropna(subset="tvs").groupby(["task", "delay", "learner"], sort=False))
-    columns = max(1, min(4, len(panels)))
+    columns = max(1, min(3, len(panels)))
     rows = math.ceil(len(panels) / columns)
-    figure = new_figure(2.9 * columns + 1.5, 2.8 * rows + 0.3)
+    figure = new_figure(WIDTH, 2.1 * rows + 0.8)
     handles: dict[str, Any] = {}
     for number, ((task, delay, learner), runs) in enumerate(panels, 1):
         ax: Any = figure.add_subplot(rows, columns, number)
         # On a lake, the final return is only the number of learners that get there.
         quality = "goals" if task.startswith("lake") else "mean_return"
         for method, of_method in runs.groupby("method", sort=False):
-            style = look_of(method)
-            ax.plot(of_method.tvs, of_method[quality], **style, alpha=0.3, markeredgewidth=0)
-            (handles[METHODS[method]],) = ax.plot(
-                of_method.tvs.mean(),
-                of_method[quality].mean(),
-                **style,
-                markersize=8,
-                fillstyle="none",
+            handles[METHODS[method]] = _seeds_and_mean(
+                ax, of_method.tvs, of_method[quality], method
             )
-        title = f"{task_title(task, delay)} ({learner.upper()})"
+        title = (
+            f"{task_title(task)} ({learner.upper()})"
+            + (delay > 1) * f"\nreward every {delay} steps"
+        )
         label = "training goals" if quality == "goals" else "mean final return"
         ax.set(title=title, xlabel="TVS of the population", ylabel=label)
         ax.margins(0.1)
         ax.ticklabel_format(useOffset=False)
-    figure.legend(handles.values(), handles, loc="outside right center")
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=5)
     missing = (
         f"{usual.tvs.isna().sum()} populations with no success have no TVS, and are not drawn."
     )
@@ -116,21 +134,17 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
 def coping(table: pd.DataFrame) -> Figure:
     """A panel for each task, with each method's best member under each kind of change."""
     tasks = table.groupby("task", sort=False)
-    figure, handles = new_figure(4.2 * len(tasks) + 1.4, 3.3), {}
+    figure, handles = new_figure(WIDTH, 3.1), {}
     axes = figure.subplots(1, len(tasks), squeeze=False)[0]
     for ax, (task, runs) in zip(axes, tasks, strict=True):
         measure = "success" if runs.success.notna().all() else "mean_return"
         changes, methods = runs.change.unique().tolist(), runs.method.unique().tolist()
         for (change, method), seeds in runs.groupby(["change", "method"], sort=False):
             x = changes.index(change) + 0.7 * ((methods.index(method) + 0.5) / len(methods) - 0.5)
-            values, style = seeds[measure], look_of(method)
-            ax.plot([x] * len(values), values, **style, alpha=0.3, markeredgewidth=0)
-            (handles[METHODS[method]],) = ax.plot(
-                x, values.mean(), **style, markersize=8, fillstyle="none"
-            )
+            handles[METHODS[method]] = _seeds_and_mean(ax, [x] * len(seeds), seeds[measure], method)
         label = "rate of success" if measure == "success" else "return"
-        ax.set(title=task_title(task, 1), ylabel=f"the best member's {label}", xlabel="change")
-        ax.set_xticks(range(len(changes)), [textwrap.fill(change, 13) for change in changes])
-    figure.legend(handles.values(), handles, loc="outside right center")
+        ax.set(title=task_title(task), ylabel=f"the best member's {label}", xlabel="change")
+        ax.set_xticks(range(len(changes)), [textwrap.fill(change, 11) for change in changes])
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=len(handles))
     footnote(figure, "Small marks are seeds and large ones their means.")
     return figure

@@ -34,7 +34,7 @@ def contacts(table: pd.DataFrame) -> Figure:
     footnote(
         figure,
         f"A mark for each learner of {table.seed.nunique()} seeds. Hollow ones earn under 90% of "
-        "the independent learners' mean.\nA ring marks a new gait.",
+        "the independent learners' mean. A ring marks a new gait.",
     )
     return figure
 

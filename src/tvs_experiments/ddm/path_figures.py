@@ -14,27 +14,38 @@ from tvs_experiments.envs.point_shape import GOAL, WALL_HALF_WIDTH, WALL_Y
 from tvs_experiments.shared.style import (
     COLOURS,
     WALL,
+    WIDTH,
     draw_maze,
     draw_symbol,
     footnote,
     new_figure,
 )
 
+_COLUMNS = 4
 _WATER = "#BFDDF2"
 
 
 def _panels(
-    table: pd.DataFrame, columns: int, more: str = ""
+    table: pd.DataFrame, more: str = ""
 ) -> tuple[Figure, Iterator[tuple[Any, pd.DataFrame]]]:
-    groups = [rows for _, rows in table.groupby(["task", "delay", "learner", "method"], sort=False)]
-    rows = math.ceil(len(groups) / columns)
-    figure = new_figure(2.0 * columns, 2.35 * rows + 0.3)
+    """Each task fills rows of its own, which are centred, so that no slot is empty."""
+    lines = []
+    for _, of_task in table.groupby(["task", "delay", "learner"], sort=False):
+        groups = [rows for _, rows in of_task.groupby("method", sort=False)]
+        count = math.ceil(len(groups) / math.ceil(len(groups) / _COLUMNS))
+        lines += [groups[k : k + count] for k in range(0, len(groups), count)]
+    figure = new_figure(WIDTH, 2 * len(lines) + 0.3)
     note = f"A line for each learner, seed {table.seed.iloc[0]}; × ends one that misses the goal."
     footnote(figure, note + more)
-    axes = [figure.add_subplot(rows, columns, k + 1) for k in range(len(groups))]
-    for ax in axes:
-        ax.set(xticks=[], yticks=[], aspect="equal")
-    return figure, zip(axes, groups, strict=True)
+    grid, panels = figure.add_gridspec(len(lines), 2 * _COLUMNS), []
+    for row, line in enumerate(lines):
+        for k, rows in enumerate(line):
+            first, left = rows.iloc[0], _COLUMNS - len(line) + 2 * k
+            title = f"{task_title(first.task)} ({first.learner.upper()})\n{METHODS[first.method]}"
+            ax = figure.add_subplot(grid[row, left : left + 2], title=title)
+            ax.set(xticks=[], yticks=[], aspect="equal")
+            panels.append((ax, rows))
+    return figure, iter(panels)
 
 
 def _draw(ax: Any, rows: pd.DataFrame, spread: float = 0.0) -> None:
@@ -49,7 +60,7 @@ def _draw(ax: Any, rows: pd.DataFrame, spread: float = 0.0) -> None:
 
 def lake(table: pd.DataFrame, lakes: dict[str, str]) -> Figure:
     """Fig. 5."""
-    figure, panels = _panels(table, 5, " Blue discs are holes: a step into one ends the episode.")
+    figure, panels = _panels(table, " Blue discs are holes: a step into one ends the episode.")
     for ax, rows in panels:
         first = rows.iloc[0]
         cells = np.array([list(row) for row in lakes[first.task].split()])
@@ -61,15 +72,12 @@ def lake(table: pd.DataFrame, lakes: dict[str, str]) -> Figure:
             row, column = np.argwhere(cells == symbol)[0]
             draw_symbol(ax, column, row, symbol)
         _draw(ax, rows, spread=0.7)
-        ax.set_title(
-            f"{METHODS[first.method]} ({first.learner.upper()})\n{task_title(first.task, 1)}"
-        )
     return figure
 
 
 def continuous(table: pd.DataFrame, layout: str) -> Figure:
     """The Point task, and the PointMaze of `layout`."""
-    figure, panels = _panels(table, 7)
+    figure, panels = _panels(table)
     on_point = table[table.task == "point"]
     reach = np.abs([4, *on_point.x, *(on_point.y - 3)]).max() + 0.5
     for ax, rows in panels:
@@ -82,7 +90,6 @@ def continuous(table: pd.DataFrame, layout: str) -> Figure:
             ax.spines[:].set(visible=True, color=WALL)
             _draw(ax, rows)
         else:
-            y, x = draw_maze(ax, layout).to_cells(rows[["x", "y"]].to_numpy()).T
+            y, x = draw_maze(ax, layout, ax.get_title()).to_cells(rows[["x", "y"]].to_numpy()).T
             _draw(ax, rows.assign(x=x, y=y))
-        ax.set_title(f"{task_title(first.task, first.delay)}\n{METHODS[first.method]}", size=8.5)
     return figure

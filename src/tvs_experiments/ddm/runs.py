@@ -16,10 +16,11 @@ from tvs_experiments.config.ddm import (
     Ddm,
     Task,
     Tuning,
+    main_reading,
 )
 from tvs_experiments.config.schema import POINT_MAZE, Settings
 
-_FIGURE_5 = ("independent", "ddm", "tvs", *BASELINES)
+_FIGURE_5 = (*CONTROLS, "covariance", "ddm", "tvs", *BASELINES)
 _SEEDS_PER_JOB = 4  # importing torch takes as long as a short run
 _EPISODE_STEPS = 100  # a guess, for a budget in episodes
 _SECONDS_A_STEP = {"dqn": 1e-4, "ppo": 1e-3, "td3": 0.02}  # on a slow core, with a margin
@@ -52,11 +53,11 @@ def batches(settings: Settings, tasks: Sequence[str] = ()) -> Iterator[Batch]:
     for name in dict.fromkeys(tasks or ddm.run):
         task, usual = ddm.tasks[name], ddm.size_of(name)
         pairs = [(learner, m) for learner, methods in task.methods.items() for m in methods]
+        resized = main_reading(method for _, method in pairs)
         for delay, (learner, method) in product(dict.fromkeys(task.delays), dict.fromkeys(pairs)):
             tuning = task.tuned.get(method) or task.tuned.get("ddm" * (method in DDM_METHODS))
-            for size in sorted({usual, *(task.sizes if method == "ddm" else [])}):
-                is_tested = size == usual and method in task.tested
-                more = ddm.test_seeds[: task.most_test_seeds] if is_tested else []
+            for size in sorted({usual, *(task.sizes if method == resized else [])}):
+                more = ddm.test_seeds[: task.most_test_seeds] if method in task.tested else []
                 if (name, learner, size) == (ROUTE_TASK, "dqn", usual) and method in ROUTE_METHODS:
                     more = ddm.route_seeds
                 for group in (seeds, [seed for seed in more if seed not in seeds]):
@@ -140,10 +141,10 @@ def _environment(settings: Settings, task: Task) -> dict[str, Any]:
 
 def shown(settings: Settings) -> dict[str, list[Batch]]:
     """By figure, the batches that it shows. A figure with none is left out."""
-    ddm, seeds = settings.ddm, settings.seeds[: settings.ddm.most_seeds]
-    trained = list(batches(settings))
+    ddm, seeds, trained = settings.ddm, settings.seeds, list(batches(settings))
     first = [b for b in trained if (b.seeds[0], b.size) == (seeds[0], ddm.size_of(b.task))]
-    lakes = [b for b in trained if b.seeds[0] in seeds and _is_plain_lake(ddm, b)]
+    lakes = [b for b in trained if _is_plain_lake(ddm, b)]
+    resized = main_reading(b.method for b in lakes)
     figures = {
         "ddm_fig5": [b for b in first if b.task in FIGURE_5_LAKES and b.method in _FIGURE_5],
         "ddm_paths": [b for b in first if b.task in ("point", MAZE_TASK)],
@@ -153,7 +154,7 @@ def shown(settings: Settings) -> dict[str, list[Batch]]:
             if b.method in ("independent", "ddm", "autoencoder", "behaviour")
             and b.size == ddm.size_of(b.task)
         ],
-        "ddm_fig7": [b for b in lakes if b.method in ("independent", "ddm")],
+        "ddm_fig7": [b for b in lakes if b.method in ("independent", resized)],
     }
     return {name: members for name, members in figures.items() if members}
 

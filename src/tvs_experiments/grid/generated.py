@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -48,23 +48,37 @@ def two_sides(rng: np.random.Generator) -> Generated:
 
 
 def four_goals(rng: np.random.Generator) -> Generated:
-    """A goal in each quarter, all equally far, each behind a block of its own shape."""
+    """A goal in each quarter, all equally far, each behind a block of its own shape.
+
+    In half of the mazes, a goal's two routes share a stem. In the others they part at the start.
+    """
+    is_shared = rng.random() < 0.5
     across, along, way = rng.integers([1, 1, 5], [4, 4, 13]).tolist()
+    if not is_shared:  # stems of one step would touch
+        across, along = max(across, 2), max(along, 2)
     centre = max(across, along) + way
     cells = np.full((2 * centre + 1,) * 2, "#")
-    cells[centre, centre - across : centre + across + 1] = "."
     gates: dict[str, Cell] = {}
-    for goal, (down, right) in enumerate(product((-1, 1), repeat=2)):
-        height, row, column = (
-            int(rng.integers(2, way - 1)),
-            centre + down * along,
-            centre + right * across,
-        )
-        cells[centre - along : centre + along + 1, column] = "."
-        corner = row + down * height, column + right * (way - height)
-        _ring(cells, (row, column), corner)
-        cells[corner] = "G"
-        gates |= {f"{goal}_a": (row + down, column), f"{goal}_b": (row, column + right)}
+    for goal, signs in enumerate(product((-1, 1), repeat=2)):
+        # Rows and columns are counted from the start, toward this goal.
+        row = along + int(rng.integers(2, way - 1))
+        column = along + across + way - row
+        if is_shared:
+            stem = [(0, 0), (0, across), (along, across)]
+            routes = [[*stem, (row, across)], [*stem, (along, column)]]
+            entries = [(along + 1, across), (along, across + 1)]
+        else:
+            entries = [(along, 1), (1, across)]
+            routes = [
+                [(0, 0), (along, 0), entries[0], (row, 1)],
+                [(0, 0), (0, across), entries[1], (1, column)],
+            ]
+        for side, route, entry in zip("ab", routes, entries, strict=True):
+            corners = centre + np.multiply([*route, (row, column)], signs)
+            for corner, following in pairwise(corners.tolist()):
+                _ring(cells, corner, following)
+            gates[f"{goal}_{side}"] = centre + signs[0] * entry[0], centre + signs[1] * entry[1]
+        cells[tuple(corners[-1])] = "G"
     cells[centre, centre] = "S"
     policies = {n: _avoiding([cell for other, cell in gates.items() if other != n]) for n in gates}
     agents = {f"goals_{k}" if k < 4 else "all": list(gates)[: 2 * k] for k in (1, 2, 3, 4)}
@@ -72,11 +86,11 @@ def four_goals(rng: np.random.Generator) -> Generated:
 
 
 def five_keys(rng: np.random.Generator) -> Generated:
-    """Two rooms with five doors between them. The first key and door are the farthest."""
+    """Two rooms with five doors between them. Keys and doors lie anywhere, in no order."""
     length, upper, lower = rng.integers([12, 1, 1], [31, 4, 4]).tolist()
     cells = np.full((upper + lower + 3, length + 2), "#")
     cells[1:-1, 1:-1], cells[upper + 1] = ".", "#"
-    keys, doors = ([length, *rng.choice(np.arange(2, length), 4, replace=False)] for _ in range(2))
+    keys, doors = (rng.choice(np.arange(2, length + 1), 5, replace=False) for _ in range(2))
     names = KEYS[:5]
     for name, key, door in zip(names, keys, doors, strict=True):
         cells[rng.integers(1, upper + 1), key], cells[upper + 1, door] = name, name.upper()

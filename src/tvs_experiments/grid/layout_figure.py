@@ -1,5 +1,6 @@
 """Figs. 2, 3, 4 and 6 over the mazes that nobody picked."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -15,38 +16,32 @@ _TITLES = {
     "four_goals": "Four goals (Figs. 3, 6)",
     "five_keys": "Five keys (Fig. 4)",
 }
-_AGENTS = {
-    "one_path": "A: 1 path",
-    "left_paths": "B: 4 paths\non one side",
-    "two_paths": "C: 2",
-    "all": "D: 8",
-}
-_KEY_LINES = {
-    "tvs": "TVS",
-    "coverage_without_doors": "coverage",
-    "occupancy_entropy_without_doors": "state entropy",
-}
-_EXAMPLES = 3
+_AGENTS = {"one_path": "1", "left_paths": "4 near", "two_paths": "2 far", "all": "8"}
+_KEY_LINES = {"tvs": "TVS", "coverage": "coverage", "occupancy_entropy": "state entropy"}
+_EXAMPLES = 2
 
 
 def layouts_figure(layouts: pd.DataFrame, tracking: pd.DataFrame, paper: dict[str, Any]) -> Figure:
-    figure = style.new_figure(12, 8)
-    grid = figure.add_gridspec(3, len(_TITLES), height_ratios=(0.55, 1.5, 1.1))
-    for column, (family, title) in enumerate(_TITLES.items()):
+    figure = style.new_figure(style.WIDTH, 8)
+    drawings, scores, ranks = np.ravel(figure.subfigures(3, height_ratios=(1.15, 1, 1.1)))
+    mazes, count = drawings.subplots(_EXAMPLES, 3, width_ratios=(1, 1, 2.3)), layouts.maze.nunique()
+    panels = zip(mazes.T, scores.subplots(1, 3), ranks.subplots(1, 3, sharey=True), strict=True)
+    for (family, title), (examples, values, bars) in zip(_TITLES.items(), panels, strict=True):
         rows = layouts[layouts.family == family]
-        examples = rows.drop_duplicates("maze").head(_EXAMPLES)
-        for k, layout in enumerate(examples.layout):
-            ax = figure.add_subplot(grid[0, column].subgridspec(1, _EXAMPLES)[k])
-            style.draw_maze(ax, layout, f"maze {k + 1}", symbols=False)
-        ax = figure.add_subplot(grid[1, column], title=f"{title}: {rows.maze.nunique()} mazes")
+        for ax, layout in zip(examples, cycle(rows.drop_duplicates("maze").layout)):
+            style.draw_maze(ax, layout, title if ax is examples[0] else "")
         if family in PAPER_MAZES:
-            _scores(ax, rows, paper["scores"][PAPER_MAZES[family]])
+            _scores(values, rows, paper["scores"][PAPER_MAZES[family]])
         else:
-            _keys(ax, layouts, paper["values"]["coverage_rise_percent"])
-        _tracking(figure.add_subplot(grid[2, column]), tracking[tracking.family == family])
+            _keys(values, layouts, paper["values"]["coverage_rise_percent"])
+        _tracking(bars, tracking[tracking.family == family], title.partition(" (")[0])
+    ranks.legend(*bars.get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    ranks.supxlabel("Spearman with the number of routes", size=8)
     style.footnote(
         figure,
-        "Each dot or thin line is one maze, and none was dropped. The lines leave door cells out.",
+        f"Above are the first of each kind's {count} mazes: S is the start, G a goal, and a key "
+        "opens the door of its letter. Each dot or thin line is one maze, and a thick line is "
+        "their median. A rise is the mean over every order of the keys.",
     )
     return figure
 
@@ -56,12 +51,11 @@ def _scores(ax: Any, rows: pd.DataFrame, stated: dict[str, float]) -> None:
     for k, agent in enumerate(agents):
         values = rows.tvs[rows.agent == agent]
         (dots,) = ax.plot(k + np.linspace(-0.25, 0.25, len(values)), values, "o", color=COLOURS[0])
-        (star,) = ax.plot(k, stated[agent], **style.PAPER_POINT | {"markersize": 12})
-    names = [_AGENTS[a] if is_sides else f"{2 * k + 2} paths" for k, a in enumerate(agents)]
+        (star,) = ax.plot(k, stated[agent], **style.PAPER_POINT | {"markersize": 10})
+    names = [_AGENTS[a] if is_sides else f"{2 * k + 2}" for k, a in enumerate(agents)]
     ax.set_xticks(range(len(agents)), names)
-    ax.set_ylabel("TVS")
-    label = "the paper" if is_sides else "the paper: about 2, 4\nand 6, and 7.6"
-    ax.legend([dots, star], ["a generated maze", label], loc="upper left")
+    ax.set(xlabel="paths", ylabel="TVS")
+    ax.legend([dots, star], ["generated", "the paper"], loc="upper left", handlelength=1)
 
 
 def _keys(ax: Any, layouts: pd.DataFrame, limit: float) -> None:
@@ -69,21 +63,16 @@ def _keys(ax: Any, layouts: pd.DataFrame, limit: float) -> None:
     for colour, (metric, label) in zip(COLOURS, _KEY_LINES.items(), strict=False):
         by_maze = rises[metric].unstack("maze")
         ax.plot(by_maze, color=colour, alpha=0.25, linewidth=0.7)
-        ax.plot(by_maze.median(axis=1), color=colour, linewidth=2.2, label=f"{label}, median")
-    ax.axhline(limit, label=f"the paper: coverage under {limit:g}%", **style.PAPER)
+        ax.plot(by_maze.median(axis=1), color=colour, linewidth=2.2, label=label)
+    ax.axhline(limit, label=f"paper: {limit:g}%", **style.PAPER)
     ax.set(xlabel="keys used", ylabel="change from one key (%)", xticks=by_maze.index)
-    ax.legend(loc="upper left")
+    ax.legend(loc="upper left", handlelength=1)
 
 
-def _tracking(ax: Any, rows: pd.DataFrame) -> None:
+def _tracking(ax: Any, rows: pd.DataFrame, title: str) -> None:
     places = np.arange(len(rows))
     ax.barh(places - 0.2, rows.within, 0.4, color=COLOURS[0], label="within a maze")
     ax.barh(places + 0.2, rows.across, 0.4, color=COLOURS[5], label="across mazes")
     ax.axvline(0, color="black", linewidth=0.8)
     ax.set_yticks(places, rows.metric.map(METRICS))
-    ax.set(
-        xlim=(-1.05, 1.05),
-        ylim=(len(rows) - 0.4, -0.6),
-        xlabel="Spearman with the number of routes",
-    )
-    ax.legend(loc="upper left")
+    ax.set(xlim=(-1.05, 1.05), ylim=(len(rows) - 0.4, -0.6), title=title)

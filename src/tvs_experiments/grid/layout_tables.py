@@ -9,26 +9,22 @@ METRICS = {
     "tvs": "TVS",
     "coverage": "coverage",
     "occupancy_entropy": "state entropy",
-    "pairwise_dtw": "DTW",
     "policy_entropy": "policy entropy",
-    "diayn_accuracy": "DIAYN",
+    "pairwise_dtw": "DTW, Euclidean",
+    "dtw_time_to_reach": "DTW, time-to-reach",
+    "diayn_accuracy": "DIAYN, raw",
+    "diayn_skills": "DIAYN, corrected",
+    "dvd": "DvD, raw",
+    "dvd_policies": "DvD, corrected",
     "snd": "SND",
-    "dvd": "DvD",
 }
-KEY_METRICS = [
-    "tvs",
-    "coverage_without_doors",
-    "occupancy_entropy_without_doors",
-    "coverage",
-    "occupancy_entropy",
-]
 PAPER_MAZES = {"two_sides": "small", "four_goals": "multi_goal"}
 
 
 def key_rises(layouts: pd.DataFrame) -> pd.DataFrame:
-    """For each key maze and number of keys, each metric's % rise from one key."""
-    keys = layouts[layouts.family == "five_keys"].set_index(["maze", "routes"])[KEY_METRICS]
-    return 100 * (keys / keys.groupby("maze").transform("first") - 1)
+    """For each key maze and number of keys, each metric's mean % rise from one key."""
+    keys = layouts[layouts.family == "five_keys"].set_index(["maze", "routes"])
+    return keys.filter(like="rise_").rename(columns=lambda name: name.removeprefix("rise_"))
 
 
 def spread(layouts: pd.DataFrame, paper: dict[str, Any]) -> pd.DataFrame:
@@ -53,28 +49,29 @@ def _row(family: str, quantity: str, values: pd.Series, stated: float) -> dict[s
     return {**facts, **ends, "paper": stated, "above_paper": above}
 
 
+def _spearman(agents: pd.DataFrame) -> pd.Series:
+    """Of each metric with the number of routes. A metric that never moves has 0."""
+    return agents[[*METRICS, "routes"]].round(9).corr("spearman").routes[list(METRICS)].fillna(0)
+
+
+def correlations(layouts: pd.DataFrame) -> pd.DataFrame:
+    """Within each maze, with a column for each metric."""
+    return layouts.groupby(["family", "maze"], sort=False)[[*METRICS, "routes"]].apply(_spearman)
+
+
 def tracking(layouts: pd.DataFrame) -> pd.DataFrame:
-    """Spearman's correlation with the number of routes. A metric that never moves has 0.
+    """Spearman's correlation with the number of routes.
 
     `within` is its mean over the mazes, and `across` is over all their agents together.
     `always_rises` is the share of mazes in which every added route raises the metric.
     """
-
-    def correlation(rows: pd.DataFrame, metric: str) -> float:
-        return float(np.nan_to_num(rows[[metric, "routes"]].round(9).corr("spearman").iloc[0, 1]))
-
-    rows = []
+    tables = []
     for family, agents in layouts.groupby("family", sort=False):
-        mazes = [rows.sort_values("routes") for _, rows in agents.groupby("maze")]
-        for metric in METRICS:
-            rises = [(maze[metric].round(9).diff().dropna() > 0).all() for maze in mazes]
-            rows.append(
-                {
-                    "family": family,
-                    "metric": metric,
-                    "within": np.mean([correlation(maze, metric) for maze in mazes]),
-                    "across": correlation(agents, metric),
-                    "always_rises": np.mean(rises),
-                }
-            )
-    return pd.DataFrame(rows)
+        ordered = agents.sort_values("routes").set_index("maze")[list(METRICS)].round(9)
+        columns = {
+            "within": correlations(agents).mean(),
+            "across": _spearman(agents),
+            "always_rises": (ordered.groupby("maze").diff().groupby("maze").min() > 0).mean(),
+        }
+        tables.append(pd.DataFrame(columns).assign(family=family, metric=list(METRICS)))
+    return pd.concat(tables)[["family", "metric", *columns]]

@@ -9,6 +9,8 @@ from temporal_vendi import baselines
 from tvs_experiments.envs.grid_maze import PICK_UP
 from tvs_experiments.grid.agents import Sampler
 
+_SINGULAR = 1e-12  # the root of a determinant's rounding error would not be small
+
 
 class Played(NamedTuple):
     """policies: (M, S, A). For each episode: its policy, (T, 2) cells and (T - 1,) state ids."""
@@ -43,19 +45,26 @@ def play(
 def measure(
     played: Played, distance: tv.Distance, sigma: float | None, band: float | None, q: float
 ) -> tuple[dict[str, float], float]:
-    """The metrics, and the sigma. Those between policies are NaN for a single one."""
+    """The metrics, and the sigma."""
     policies, skills, paths, visited = played
     acted = np.concatenate([policies[k, states] for k, states in zip(skills, visited, strict=True)])
-    shared, several = policies[:, np.concatenate(visited)], len(policies) > 1
+    shared, count = policies[:, np.concatenate(visited)], len(policies)
     kept = tv.score(paths, distance, sigma, band, q)
+    accuracy = baselines.diayn_accuracy(paths, skills) if count > 1 else 1.0
+    determinant = baselines.dvd(shared)
     values = {
         "policy_entropy": baselines.policy_entropy(acted),
         "state_entropy": baselines.state_entropy(paths),
         "coverage": baselines.coverage(paths),
         "pairwise_dtw": baselines.pairwise_dtw([path.astype(float) for path in paths]),
-        "diayn_accuracy": baselines.diayn_accuracy(paths, skills) if several else np.nan,
-        "snd": baselines.snd(shared) if several else np.nan,
-        "dvd": baselines.dvd(shared) if several else np.nan,
+        "dtw_time_to_reach": baselines.pairwise_dtw(paths, distance),
+        # Chance accuracy and a determinant both fall with each added policy. Corrected for that,
+        # each is `count` if the policies are wholly different.
+        "diayn_accuracy": accuracy,
+        "diayn_skills": count * accuracy,
+        "snd": baselines.snd(shared) if count > 1 else 0.0,
+        "dvd": determinant,
+        "dvd_policies": count * determinant ** (1 / count) * (determinant > _SINGULAR),
         "tvs": kept.value,
         "tvs_timing_ignored": tv.score(paths, distance, kept.sigma, band, q, timing="ignore").value,
     }

@@ -1,5 +1,6 @@
 """Figs. 1 and 11: the method's matrices on real rollouts."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from tvs_experiments.shared import style
 def method(table: pd.DataFrame, layout: str) -> Figure:
     arrays = _arrays(table)
     paths = [array for name, array in arrays.items() if name.startswith("path_")]
-    figure = style.new_figure(12.5, 2.7)
-    maze, distance, band, kernel, spectrum = figure.subplots(1, 5, width_ratios=(1, 1, 1, 1, 0.9))
+    figure = style.new_figure(style.WIDTH, 4.3)
+    above, below = np.ravel(figure.subfigures(2))
+    maze, distance, band = above.subplots(1, 3)
+    kernel, spectrum = below.subplots(1, 2)
     style.draw_maze(maze, layout, "(1) Sample trajectories")
     style.draw_paths(maze, paths)
     pair = {"xlabel": f"step of trajectory {len(paths) - 1}", "ylabel": "step of trajectory 0"}
@@ -31,16 +34,17 @@ def method(table: pd.DataFrame, layout: str) -> Figure:
     spectrum.bar(np.arange(len(paths)) + 1, arrays["eigenvalues"].ravel(), color=style.COLOURS[0])
     spectrum.set_xticks(np.arange(len(paths)) + 1)
     spectrum.set(
-        title=f"TVS = {arrays['tvs'].item():.2f}", xlabel="rank", ylabel="eigenvalue of K / N"
+        title=f"(3) TVS = {arrays['tvs'].item():.2f}", xlabel="rank", ylabel="eigenvalue of K / N"
     )
     return figure
 
 
 def matrices(table: pd.DataFrame) -> Figure:
-    arrays, figure = _arrays(table), style.new_figure(8, 3.3)
+    arrays, figure = _arrays(table), style.new_figure(style.WIDTH, 2.9)
     left, right = figure.subplots(1, 2)
     each = {"xlabel": "rollout", "ylabel": "rollout"}
-    _heatmap(left, arrays["distance"], "−σ ln K / T (steps)", "cividis", title="Distance", **each)
+    unit = "time-to-reach, summed along the best alignment"
+    _heatmap(left, arrays["distance"], textwrap.fill(unit, 26), "cividis", title="Distance", **each)
     _heatmap(right, arrays["similarity"], "K", "viridis", title="Normalised similarity", **each)
     return figure
 

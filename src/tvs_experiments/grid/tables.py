@@ -1,4 +1,4 @@
-"""The tables behind Figs. 1, 3, 4 and 11."""
+"""The tables behind Figs. 1, 3 and 11."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 import temporal_vendi as tv
+from temporal_vendi.baselines import pairwise_dtw
 from temporal_vendi.steps import distinct_episodes, half_widths
 from tvs_experiments.shared.metric import Entry, cell_ids, identity
-from tvs_experiments.shared.tables import Panels, select, whole_sets
+from tvs_experiments.shared.tables import Panels
 
 _MATRIX_EPISODES = 48
 _METHOD_EPISODES = 8
@@ -41,17 +42,20 @@ def method(
     return _long(arrays)
 
 
-def matrices(kernels: list[Entry], agent: str) -> pd.DataFrame:
+def matrices(
+    kernels: list[Entry], rollouts: list[Entry], distances: dict[str, Any], agent: str
+) -> pd.DataFrame:
     """Some of the first seed's rollouts, in order of their similarity to the first one.
 
-    The distance is the mean time-to-reach a step that would give the similarity: -sigma ln K / T.
+    The paper does not define its distance between rollouts. Ours owes nothing to GAK: it is the
+    time-to-reach summed along the best alignment, as in DTW.
     """
-    entry = next(entry for entry in kernels if entry["agent"] == agent)
-    index = np.sort(entry["index"][:_MATRIX_EPISODES])
-    index = index[np.argsort(-entry["similarity"][index[0], index], kind="stable")]
-    similarity = entry["similarity"][np.ix_(index, index)]
-    with np.errstate(divide="ignore"):
-        distance = entry["sigma"] * np.log(1 / similarity) / (entry["median_steps"] + 1)
+    entry, played = (next(e for e in each if e["agent"] == agent) for each in (kernels, rollouts))
+    index = entry["index"][:_MATRIX_EPISODES]
+    order = np.lexsort([index, -entry["similarity"][index.min(), index]])
+    ids = cell_ids([played["episodes"][k] for k in order], distances)
+    distance = np.array([[pairwise_dtw([a, b], distances["table"]) for b in ids] for a in ids])
+    similarity = entry["similarity"][np.ix_(index[order], index[order])]
     return _long({"distance": distance, "similarity": similarity})
 
 
@@ -66,17 +70,6 @@ def visits(rollouts: list[list[Entry]], panels: Panels) -> pd.DataFrame:
         columns = {"row": cells[:, 0], "column": cells[:, 1], "visits": counts}
         tables.append(pd.DataFrame({**identity(entry), **columns}))
     return pd.concat(tables)
-
-
-def keys(scores: dict[str, Any], baselines: list[Entry], panels: Panels) -> pd.DataFrame:
-    """Each metric by the number of keys used, and its rise from one key."""
-    tvs = whole_sets([scores]).pivot(index=["agent", "seed"], columns="sigma_source", values="tvs")
-    tvs = tvs.rename(columns={"calibrated": "tvs", "given": "tvs", "paper": "tvs_paper_sigma"})
-    wide = select(pd.DataFrame(baselines), panels).join(tvs, on=["agent", "seed"])
-    wide["keys"] = pd.factorize(wide.agent)[0] + 1
-    table = wide.drop(columns=["environment", "agent"]).melt(["keys", "seed"], var_name="metric")
-    one_key = table.groupby(["metric", "seed"]).value.transform("first")
-    return table.assign(rise_percent=100 * (table.value / one_key - 1))
 
 
 def _long(arrays: dict[str, np.ndarray]) -> pd.DataFrame:

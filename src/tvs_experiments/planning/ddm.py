@@ -1,6 +1,7 @@
 """The folders and targets of the rules in ddm.smk and ddm_uses.smk."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from tvs_experiments.config.ddm import FIGURE_5_LAKES, GAIT_TASK, MAZE_TASK
 from tvs_experiments.config.schema import Settings
@@ -74,7 +75,9 @@ def ddm_folders(
         name: [trained[batch] for batch in batches]
         for name, batches in ddm_runs.shown(settings).items()
     }
+    theorem = cache.folder("ddm_theorem_table", "theorem", **asdict(ddm.theorem))
     place = {
+        **theorem,
         **cache.folder(
             "ddm_claims_table",
             "tables",
@@ -82,7 +85,7 @@ def ddm_folders(
             **uses,
             tasks=tasks,
             lakes={name: ddm.tasks[name].layout for name in FIGURE_5_LAKES},
-            beta=ddm.beta,
+            theorem=theorem,
             size=ddm.size_of(FIGURE_5_LAKES[0]),
             maze_routes=len(maze.routes),
             paper=ddm.paper,
@@ -107,6 +110,7 @@ def ddm_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
     }
     scores = cache.path(place, "ddm_summary_table")
     single = {name: Target(cache.outputs(place, *rules), scores) for name, rules in writers.items()}
+    single["ddm_theorem"] = Target(cache.outputs(place, "ddm_theorem_table"))
     for name in shown:
         single[name] = Target(cache.outputs(place | {"name": name}, *optional[name]))
         if name in GOAL_TABLES:

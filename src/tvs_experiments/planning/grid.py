@@ -31,7 +31,6 @@ def maze_folders(cache: Cache, settings: Settings, name: str) -> Place:
             episode_count=grid.rollouts,
             max_steps=grid.max_steps,
         ),
-        **cache.folder("baselines", "baselines"),
         "distance": "shortest_paths",
         **cache.folder("shortest_paths", "cells"),
         **cache.folder("sigma_calibration", f"walks={walks}", baseline=maze.baseline, walks=walks),
@@ -50,16 +49,38 @@ def grid_folders(cache: Cache, settings: Settings) -> tuple[Place, dict[str, lis
     shown = {name: [places[maze] for maze in dict(pairs)] for name, pairs in panels.items()} | {
         "mazes": list(places.values())
     }
+    stated = settings.paper.calibration.get("multi_key", {})
+    orders = cache.folder(
+        "baselines",
+        "orders",
+        policies=settings.mazes["multi_key"].agents["keys_5"],
+        paper_sigma=stated.get("sigma"),
+        **metric,
+    )
     cases, all_mazes = settings.table1.cases, settings.mazes | settings.table1.mazes
     changed = [side.maze for case in cases.values() for side in (case.before, case.after)]
+    table1 = cache.folder(
+        "controlled_changes",
+        "table1",
+        cases={name: asdict(case) for name, case in cases.items()},
+        mazes={name: asdict(all_mazes[name]) for name in changed},
+        episodes=settings.table1.episodes,
+        temperature=settings.grid.temperature,
+        seeds=settings.seeds,
+        **metric,
+    )
     place = {
         "part": "grid",
+        **table1,
         **cache.folder(
             "grid_claims",
             "tables",
             **shown,
             small=places["small"],
             multi_key=places["multi_key"],
+            key_orders=[places["multi_key"] | orders],
+            table1=table1,
+            layouts=layouts_folders(cache, settings),
             fig03_panels=panels["fig03"],
             paper=asdict(settings.paper),
             **metric,
@@ -70,16 +91,6 @@ def grid_folders(cache: Cache, settings: Settings) -> tuple[Place, dict[str, lis
             drawings={name: {"layout": m.layout, "title": m.title or name} for name, m in by_size},
             small_layout=settings.mazes["small"].layout,
             multi_key_layout=settings.mazes["multi_key"].layout,
-        ),
-        **cache.folder(
-            "controlled_changes",
-            "table1",
-            cases={name: asdict(case) for name, case in cases.items()},
-            mazes={name: asdict(all_mazes[name]) for name in changed},
-            episodes=settings.table1.episodes,
-            temperature=settings.grid.temperature,
-            seeds=settings.seeds,
-            **metric,
         ),
     }
     return place, shown
@@ -114,7 +125,7 @@ def grid_targets(
     }
 
 
-def layouts_target(cache: Cache, settings: Settings) -> Target:
+def layouts_folders(cache: Cache, settings: Settings) -> Place:
     metric = settings.metric
     families = [
         cache.folder(
@@ -128,9 +139,10 @@ def layouts_target(cache: Cache, settings: Settings) -> Target:
         )
         for family in FAMILIES
     ]
-    place = {
-        **cache.folder("layouts_table", "tables", families=families, paper=asdict(settings.paper)),
-        **cache.folder("layouts_figure", "figures"),
-    }
+    return cache.folder("layouts_table", "tables", families=families, paper=asdict(settings.paper))
+
+
+def layouts_target(cache: Cache, settings: Settings) -> Target:
+    place = layouts_folders(cache, settings) | cache.folder("layouts_figure", "figures")
     tables = "layouts_table", "layouts_spread", "layouts_tracking"
     return Target(cache.outputs(place, *tables, "layouts_figure"))

@@ -1,5 +1,6 @@
-"""The folders and targets of the rules in point_maze.smk."""
+"""The folders and targets of the rules in point_maze.smk and point_maze_results.smk."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 
 from tvs_experiments.config.schema import Settings
@@ -7,13 +8,18 @@ from tvs_experiments.planning.cache import Cache, Place, Target
 from tvs_experiments.planning.metric import metric_folders
 from tvs_experiments.point_maze.roster import roster
 
-# Each quasimetric, by whether its data has random motion, and whether steps are also reversed.
-RECIPES = {"learned": (True, True), "ppo_only": (False, False)}
-SINGLE_CHANGES = {"ppo_reversed": (False, True), "ppo_and_random": (True, False)}
+# Each quasimetric, by how it departs from the paper's recipe: random motion in its data, steps that
+# are also reversed, and our settings of the loss in place of QRL's.
+RECIPES = {"learned": ("random", "reversed", "loss"), "ppo_only": ()}
+SINGLE_CHANGES = {
+    "ppo_reversed": ("reversed",),
+    "ppo_and_random": ("random",),
+    "ppo_our_loss": ("loss",),
+}
 
 
 def seed_folders(
-    cache: Cache, settings: Settings, seed: int, recipes: dict[str, tuple[bool, bool]] = RECIPES
+    cache: Cache, settings: Settings, seed: int, recipes: Mapping[str, Collection[str]] = RECIPES
 ) -> Place:
     maze, learning, metric = settings.point_maze, settings.quasimetric, settings.metric
     agents = roster(settings)
@@ -44,18 +50,19 @@ def seed_folders(
             gate_rows=maze.gate_rows,
         ),
     }
-    fit = {"episodes": learning.episodes, "tolerance": learning.tolerance}
     random = {"steps": learning.random_steps, "hold": learning.random_hold}
     fitted = {
         name: cache.folder(
             "quasimetric",
             name,
-            random=random if has_random else None,
-            reversible=reversible,
+            random=random if "random" in changes else None,
+            reversible="reversed" in changes,
             steps=learning.steps if name == "learned" else learning.ablation_steps,
-            **fit,
+            episodes=learning.episodes,
+            tolerance=learning.tolerance if "loss" in changes else learning.qrl_tolerance,
+            horizon=None if "loss" in changes else learning.qrl_horizon,
         )
-        for name, (has_random, reversible) in (RECIPES | recipes).items()
+        for name, changes in {**RECIPES, **recipes}.items()
     }
     scoring = {"resolution": maze.resolution, "sigma": metric.sigma, "band": metric.band}
     walks = {
@@ -85,7 +92,10 @@ def seed_folders(
             grid=asdict(settings.approximations),
             **scoring,
         ),
-        **cache.folder("runtimes", "runtimes", **scoring),
+        **cache.folder("runtimes", "runtimes", copies=maze.timed_copies, **scoring),
+        **cache.folder(
+            "length_split", "split", episodes=maze.split_rollouts, q=metric.q, **scoring
+        ),
         **metric_folders(cache, settings, "point_maze"),
     }
 
@@ -93,13 +103,20 @@ def seed_folders(
 def point_maze_folders(cache: Cache, settings: Settings) -> tuple[Place, list[Place]]:
     """The place of the tables and figures, and the place of each seed."""
     seeds = [seed_folders(cache, settings, seed) for seed in settings.seeds]
-    paper = asdict(settings.paper)
+    paper, ppo = asdict(settings.paper), settings.ppo
+    clipped = replace(
+        settings,
+        ppo=replace(ppo, squash=False, entropy_sweep=ppo.clipped_sweep, candidates=0),
+        point_maze=replace(settings.point_maze, routes=[], rollouts=1),
+    )
     place = {
         "part": "point_maze",
         **cache.folder(
             "point_claims",
             "tables",
             seeds=seeds,
+            timed=seeds[: settings.ablation_seeds],
+            clipped=[seed_folders(cache, clipped, seed) for seed in settings.seeds],
             paper=paper,
             maze_routes=len(settings.point_maze.routes),
         ),
@@ -117,28 +134,21 @@ def point_maze_folders(cache: Cache, settings: Settings) -> tuple[Place, list[Pl
 def point_maze_targets(cache: Cache, point: Place, scores: str) -> dict[str, Target]:
     return {
         "fig05": Target(cache.outputs(point, "fig05_table", "fig05_figure"), scores),
+        "fig05_split": Target(cache.outputs(point, "split_table", "split_figure")),
         "fig09": Target(cache.outputs(point, "fig09_table", "fig09_figure")),
         "fig10": Target(cache.outputs(point, "fig10_table", "fig10_figure")),
-        "routes": Target(cache.outputs(point, "routes_table", "sets_table")),
+        "routes": Target(
+            cache.outputs(point, "routes_table", "sets_table", "clipped_routes_table")
+        ),
         "quasimetric_check": Target(
             cache.outputs(point, "quasimetric_table", "quasimetric_figure")
         ),
     }
 
 
-def point_maze_ablations(cache: Cache, settings: Settings) -> list[str]:
-    """The files of single changes to the quasimetric's recipe, and of PPO with clipped actions."""
-    ppo, maze = settings.ppo, settings.point_maze
+def quasimetric_ablations(cache: Cache, settings: Settings) -> list[str]:
+    """The file of single changes to the paper's recipe."""
     seeds = settings.seeds[: settings.ablation_seeds]
-    clipped = replace(
-        settings,
-        ppo=replace(ppo, squash=False, entropy_sweep=ppo.clipped_sweep, candidates=0),
-        point_maze=replace(maze, routes=[], rollouts=1),
-    )
-    place = cache.folder(
-        "clipped_routes_table",
-        "tables",
-        clipped=[seed_folders(cache, clipped, seed) for seed in seeds],
-        changed=[seed_folders(cache, settings, seed, RECIPES | SINGLE_CHANGES) for seed in seeds],
-    )
-    return cache.outputs(place, "clipped_routes_table", "quasimetric_ablations_table")
+    changed = [seed_folders(cache, settings, seed, RECIPES | SINGLE_CHANGES) for seed in seeds]
+    place = cache.folder("quasimetric_ablations_table", "tables", changed=changed)
+    return cache.outputs(place, "quasimetric_ablations_table")

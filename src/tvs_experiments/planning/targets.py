@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from tvs_experiments.config.overrides import Run, file_name, swept_keys
-from tvs_experiments.config.schema import Settings
+from tvs_experiments.planning.article import article_target
 from tvs_experiments.planning.cache import Cache, Place, Target, combined
 from tvs_experiments.planning.ddm import ddm_targets
 from tvs_experiments.planning.grid import grid_folders, grid_targets, layouts_target
 from tvs_experiments.planning.metric import summary_folders
 from tvs_experiments.planning.point_maze import (
-    point_maze_ablations,
     point_maze_folders,
     point_maze_targets,
+    quasimetric_ablations,
 )
 from tvs_experiments.planning.study import study_advice, study_folders, study_target
 
@@ -30,7 +30,7 @@ class Plan:
         self._overrides, self._runs = overrides, runs
         scores, files = study_folders(cache, runs)
         self._targets = [
-            _targets_of(cache, run.settings) | {"study": study_target(cache, scores[run.name])}
+            _targets_of(cache, run) | {"study": study_target(cache, scores[run.name])}
             for run in runs
         ]
         self._study_files = {
@@ -117,13 +117,16 @@ def _described(run: Run, target: Target) -> dict[str, Any]:
     }
 
 
-def _targets_of(cache: Cache, settings: Settings) -> dict[str, Target]:
-    targets = _paper_targets(cache, settings) | ddm_targets(cache, settings)
-    ablations = point_maze_ablations(cache, settings) + targets["ddm_ablations"].files
+def _targets_of(cache: Cache, run: Run) -> dict[str, Target]:
+    settings = run.settings
+    targets = _paper_targets(cache, run) | ddm_targets(cache, settings)
+    clipped = [path for path in targets["routes"].files if path.endswith("_clipped.csv")]
+    ablations = clipped + quasimetric_ablations(cache, settings) + targets["ddm_ablations"].files
     return targets | {"ablations": Target(ablations)}
 
 
-def _paper_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
+def _paper_targets(cache: Cache, run: Run) -> dict[str, Target]:
+    settings = run.settings
     (grid, shown), (point, seeds) = (
         grid_folders(cache, settings),
         point_maze_folders(cache, settings),
@@ -133,6 +136,7 @@ def _paper_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
         return cache.path(summary_folders(cache, settings, mazes), "scores_table")
 
     in_grid = grid_targets(cache, grid, shown, scores_of)
+    in_grid["layouts"] = layouts_target(cache, settings)
     in_point_maze = point_maze_targets(cache, point, scores_of(seeds))
 
     def summaries(mazes: list[Place], parts: list[Place]) -> dict[str, Target]:
@@ -145,10 +149,11 @@ def _paper_targets(cache: Cache, settings: Settings) -> dict[str, Target]:
             "claims": Target(cache.outputs(place, "claims_table"), scores),
         }
 
-    layouts = {"layouts": layouts_target(cache, settings)}
-    single = in_grid | layouts | in_point_maze | summaries(shown["mazes"] + seeds, [grid, point])
+    single = in_grid | in_point_maze | summaries(shown["mazes"] + seeds, [grid, point])
+    everything = article_target(cache, run, combined(single, "scores"))
     return {
-        "all": combined(single, "scores"),
+        "all": everything,
+        "article": everything,
         "discrete": combined(in_grid | summaries(shown["mazes"], [grid]), "scores"),
         "continuous": combined(in_point_maze | summaries(seeds, [point]), "scores"),
         **single,

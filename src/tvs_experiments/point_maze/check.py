@@ -51,7 +51,7 @@ def check(
         return ((measure(points[a], points[b]) + measure(points[b], points[a]).T) / 2).ravel()
 
     rows, fields = [], {"geodesic": geodesic.steps_from(goal)[0]}
-    pairs = {"geodesic": truths[""][shown]}
+    pairs = {"geodesic": truths["_visited"][shown]}
     for name, model in [*zip(names, models, strict=True), ("euclidean", None)]:
         measure, row = (
             restore(model).pairwise if model else straight,
@@ -63,7 +63,7 @@ def check(
             row |= {key + suffix: value for key, value in agreement.items()}
         rows.append(row | (_scores(layout, sets, model, **scoring) if model else {}))
         fields[name] = both_ways(measure, np.arange(len(points)), goal)
-        pairs[name] = both_ways(measure, *samples[""])[shown]
+        pairs[name] = both_ways(measure, *samples["_visited"])[shown]
     return {"rows": rows, "points": points, "fields": fields, "pairs": pairs}
 
 
@@ -71,6 +71,7 @@ def _agreement(estimate: np.ndarray, truth: np.ndarray, direct: np.ndarray) -> d
     apart, walled = truth > 0, truth > _DETOUR * direct
     return {
         "spearman": spearmanr(estimate, truth).statistic,
+        "spearman_across_walls": spearmanr(estimate[walled], truth[walled]).statistic,
         "scale": np.median(estimate[apart] / truth[apart]),
         "scale_across_walls": np.median(estimate[walled] / truth[walled]),
     }

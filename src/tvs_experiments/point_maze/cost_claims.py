@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from tvs_experiments.shared.verdicts import Claim, about, tested
 
-_EXPONENTS = np.arange(0.5, 4, 0.01)
+_LARGEST_STRIDE = 8  # beyond it, so few states are left that their count decides the score
+_DOUBLINGS = 4
 
 
 def shortcut_claims(shortcuts: pd.DataFrame, paper: dict[str, float]) -> list[Claim]:
@@ -22,39 +22,40 @@ def shortcut_claims(shortcuts: pd.DataFrame, paper: dict[str, float]) -> list[Cl
             test = f"% change at {name} {setting:g}, in the set that moves more; under {limit:g}"
             holds = abs(worst.mean()) < limit
             found.append(tested(f"fig9_{name}", "Fig. 9", "negligible", worst, holds, test))
-    for name, stated, where, table, sign in [
-        ("narrow_band", "raises TVS", "narrowest", changes("band")[::-1], 1),
-        ("subsampling", "lowers TVS", "largest stride", changes("stride"), -1),
+    strides = changes("stride")
+    for name, what, table, sign, kind in [
+        ("narrow_band", "band", changes("band")[::-1], 1, "claim"),
+        ("subsampling", "stride", strides.loc[:_LARGEST_STRIDE], -1, "claim"),
+        ("subsampling_any_stride", "stride", strides, -1, "variant"),
     ]:
-        means = sign * table.T.groupby("agent").mean().T
-        holds = (np.diff(means, axis=0) >= 0).all() and (means.iloc[-1] > 0).all()
-        test = f"% change at the {where}; both sets must move that way, and never back"
-        last = table.iloc[-1].groupby("seed").mean()
-        found.append(tested(f"fig9_{name}", "Fig. 9", stated, last, holds, test))
+        if len(table):
+            means = sign * table.T.groupby("agent").mean().T
+            holds = (np.diff(means, axis=0) >= 0).all() and (means.iloc[-1] > 0).all()
+            test = (
+                f"% change at {what} {table.index[-1]:g}, in the set that moves less; each set "
+                "must move that way up to there, and never back"
+            )
+            stated = "raises TVS" if sign > 0 else "lowers TVS"
+            least = table.iloc[-1][means.iloc[-1].idxmin()]
+            found.append(tested(f"fig9_{name}", "Fig. 9", stated, least, holds, test, kind))
     return found
 
 
-def exponent(sizes: np.ndarray, seconds: np.ndarray) -> float:
-    """The p with which a + b N^p is nearest, in relative error, at all the sizes."""
-
-    def error(power: float) -> float:
-        terms = (sizes / sizes.max())[:, None] ** [0, power]
-        return float(nnls(terms / seconds[:, None], np.ones(len(sizes)))[1])
-
-    return float(min(_EXPONENTS, key=error))
-
-
 def runtime_claims(runtimes: pd.DataFrame, paper: dict[str, float]) -> list[Claim]:
-    means = [rows.groupby("n").seconds.mean() for _, rows in runtimes.groupby("seed")]
-    growth = [exponent(curve.index.to_numpy(), curve.to_numpy()) for curve in means]
-    found = [
-        about("fig10_quadratic", "Fig. 10", 2, growth, "the p of a + b N^p, fitted at every N")
-    ]
+    seconds = runtimes.pivot_table("seconds", "n", "seed").tail(_DOUBLINGS + 1)
+    slopes = np.polyfit(np.log(seconds.index), np.log(seconds), 1)[0]
+    fewest, most = seconds.index[[0, -1]]
+    note = f"the power of N in the time of the pairs alone, from {fewest:,} to {most:,} episodes"
+    found = [about("fig10_quadratic", "Fig. 10", 2, slopes, note)]
     slowest = runtimes.groupby(["n", "seed"]).max(numeric_only=True)
     measured = {"table": (slowest.table_seconds.groupby("seed").max(), paper["table_seconds"])}
     if (n := paper["point_stable_rollouts"]) in slowest.index:
-        measured[f"{n:g}_rollouts"] = slowest.seconds[n], paper["seconds_for_stable_rollouts"]
-    test = "seconds on one CPU thread, for the slower set; the paper's code and GPU are not ours"
+        whole = slowest.seconds[n] + slowest.weights_seconds[n]
+        measured[f"{n:g}_rollouts"] = whole, paper["seconds_for_stable_rollouts"]
     for name, (ours, limit) in measured.items():
+        test = (
+            f"seconds for the {name.replace('_', ' ')} of the slower set, on one CPU thread, but "
+            "the paper's code and GPU are not ours"
+        )
         found.append(tested(f"fig10_{name}", "A.4", f"under {limit:g}", ours, None, test))
     return found

@@ -1,18 +1,18 @@
 """What the paper's shortcuts change (Fig. 9), and what a score costs (Fig. 10)."""
 
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 import temporal_vendi as tv
-from temporal_vendi.steps import round_states
+from temporal_vendi.steps import prepared_kernel, round_states
 from tvs_experiments.point_maze.metric import distance_table
 from tvs_experiments.point_maze.quasimetric import papers_sets, restore
 from tvs_experiments.shared.metric import Entry, cell_ids, identity, sample_sizes
 
-_WARM_UP = 256  # episodes, which are enough to load the kernels of both precisions
+_LOADING = 512  # episodes, which are enough to load the kernels of both precisions
+_WARM_UP = 32
 
 
 def approximations(
@@ -67,23 +67,31 @@ def runtimes(
     resolution: float,
     sigma: float | None,
     band: float | None,
+    copies: int,
 ) -> list[Entry]:
-    """Wall-clock seconds on one thread, with compilation done beforehand."""
-    sigma = sigma or calibration[0]["sigma"]
+    """CPU seconds for the table of distances, for its weights, and for the pairs of n episodes.
 
-    def timed(entry: Entry) -> Iterator[Entry]:
-        start = time.perf_counter()
+    A pair's cost depends only on its lengths, so more episodes need not be played: each is used
+    `copies` times, and begins a state later each time, as equal ones would be aligned only once.
+    """
+    sigma, clock = sigma or calibration[0]["sigma"], time.process_time
+
+    def timed(entry: Entry) -> list[Entry]:
+        start = clock()
         distances = distance_table([entry], quasimetric, resolution)
-        table = {
-            "table_seconds": time.perf_counter() - start,
-            "state_pairs": distances["table"].size,
-        }
-        episodes = cell_ids(entry["episodes"], distances)
+        once = {"table_seconds": clock() - start, "state_pairs": distances["table"].size}
+        ids = cell_ids(entry["episodes"], distances)
+        episodes = [episode[k:] for k in range(copies) for episode in ids]
+        start = clock()
+        similarities = prepared_kernel(episodes, distances["table"], sigma, band, threads=1)
+        similarities(np.arange(min(_WARM_UP, len(episodes))))  # which converts the weights too
+        once["weights_seconds"], rows = clock() - start, []
         for n in sample_sizes(len(episodes)):
-            start = time.perf_counter()
-            tv.score(episodes[:n], distances["table"], sigma, band, threads=1)
-            yield {**identity(entry), "n": n, "seconds": time.perf_counter() - start, **table}
+            start = clock()
+            similarities(np.arange(n))
+            rows.append({**identity(entry), "n": n, "seconds": clock() - start, **once})
+        return rows
 
     sets = papers_sets(populations)
-    list(timed({**sets[0], "episodes": sets[0]["episodes"][:_WARM_UP]}))
+    timed({**sets[0], "episodes": sets[0]["episodes"][: _LOADING // copies]})
     return [row for entry in sets for row in timed(entry)]

@@ -20,6 +20,7 @@ def fit(
     reversible: bool,
     steps: int,
     tolerance: float,
+    horizon: float | None,
     seed: int,
 ) -> dict[str, Any]:
     """The paper's recipe has no `random` motion (`steps`, `hold`), and is not `reversible`."""
@@ -28,8 +29,9 @@ def fit(
     if random:
         rng = stream(seed, "quasimetric")
         data += random_paths(Layout(layout), episodes, random["steps"], random["hold"], True, rng)
+    loss: dict[str, Any] = {"tolerance": tolerance, "horizon": horizon}
     model = Quasimetric.fit(
-        data, steps=steps, reversible=reversible, tolerance=tolerance, seed=seed, progress=True
+        data, steps=steps, reversible=reversible, seed=seed, progress=True, **loss
     )
     layers = [{"weight": weight, "bias": bias} for weight, bias in model.layers]
     return {"layers": layers, "max_weight": model.max_weight}

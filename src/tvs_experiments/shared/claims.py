@@ -4,7 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from tvs_experiments.shared.verdicts import TOLERANCE, Claim, number, tested
+from tvs_experiments.shared.verdicts import TOLERANCE, Claim, not_comparable, number, tested
+
+UNSEEN_MAZE = "it depends on the paper's PointMaze and agents, which are not known"
 
 
 def calibration_claims(calibrations: pd.DataFrame, paper: dict[str, Any]) -> list[Claim]:
@@ -13,22 +15,17 @@ def calibration_claims(calibrations: pd.DataFrame, paper: dict[str, Any]) -> lis
         if not (stated := paper.get(maze)):
             continue
         is_grid = maze != "point_maze"
-        for key, note, kind in [
-            ("length", "L, in steps", "by_construction" if is_grid else "claim"),
-            ("median_distance", "median distance", "claim"),
-            ("sigma", "by Eq. 7", "variant"),
+        for key, column, note, kind in [
+            ("length", "length", "L, in steps", "by_construction" if is_grid else "claim"),
+            ("median_distance", "median_distance", "median distance", "claim"),
+            ("median_distance", "median_of_means", "median of two walks' mean distance", "variant"),
+            ("sigma", "sigma", "sigma by Eq. 7", "variant"),
         ]:
-            claim = number(f"a1_{maze}_{key}", "A.1", stated[key], rows[key], note, kind)
-            if not is_grid:
-                claim = not_comparable(claim, "the paper's PointMaze is not known")
-            elif key != "length" and stated["median_distance"] % 1:
-                claim = not_comparable(claim, "a median of many whole numbers is whole")
-            found.append(claim)
+            if column in rows:
+                note = f"{note} in the {maze.replace('_', '-')} maze".replace("-maze", "")
+                claim = number(f"a1_{maze}_{column}", "A.1", stated[key], rows[column], note, kind)
+                found.append(claim if is_grid else not_comparable(claim, UNSEEN_MAZE))
     return found
-
-
-def not_comparable(claim: Claim, reason: str) -> Claim:
-    return claim | {"verdict": "not_comparable", "note": f"{claim['note']}, but {reason}"}
 
 
 def stability(name: str, source: str, convergence: pd.DataFrame, rollouts: float) -> Claim:
@@ -46,9 +43,9 @@ def stability(name: str, source: str, convergence: pd.DataFrame, rollouts: float
     return tested(name, source, rollouts, by_seed, holds, test) | {"ours": str(mean)}
 
 
-def eigenvalue_claim(name: str, sets: pd.DataFrame, magnitude: float) -> Claim:
+def eigenvalue_claim(name: str, mazes: str, sets: pd.DataFrame, magnitude: float) -> Claim:
     lowest = sets.groupby("seed").lowest_eigenvalue.min().clip(upper=0)
-    test = "the lowest eigenvalue of K/N in any set; at most ten times the paper's in size"
+    test = f"the lowest eigenvalue of K/N in any {mazes} set; at most ten times the paper's in size"
     return tested(name, "A.3", -magnitude, lowest, -lowest.min() <= 10 * magnitude, test)
 
 

@@ -11,7 +11,7 @@ _DIVISORS = {"trace": "K + εI divided by its trace", "n": "K + εI divided by N
 
 def jitter(table: pd.DataFrame, paper: dict[str, float]) -> Figure:
     parts = list(table.groupby(table.environment == "point_maze"))
-    figure = style.new_figure(4 * len(parts) + 0.5, 3.4)
+    figure = style.new_figure(style.WIDTH * len(parts) / 2, 2.9)
     for ax, (continuous, rows) in zip(
         figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True
     ):
@@ -30,6 +30,6 @@ def jitter(table: pd.DataFrame, paper: dict[str, float]) -> Figure:
             xscale="log", yscale="log", xlabel="jitter ε", ylabel="size of the change in TVS (%)"
         )
         ax.set_title("PointMaze" if continuous else "Grid mazes")
-        ax.legend(loc="upper left")
+    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=len(parts) + 1)
     style.note_seeds(figure, table, "Means and ranges over all agents and")
     return figure

@@ -1,5 +1,6 @@
 """One style for every figure, in the colour-blind-safe Okabe-Ito colours."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,23 +13,24 @@ from matplotlib.figure import Figure
 from temporal_vendi.plots import COLOURS
 from tvs_experiments.envs.layout import KEYS, Layout
 
+WIDTH = 7.0  # inches, which fit on a page, so that text prints at the size that it is given
 WALL = "#C8C8C8"
 PAPER: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.2}
 PAPER_POINT: dict[str, Any] = {"color": "black", "marker": "*", "markersize": 9, "linestyle": ""}
 SIGMAS = {"calibrated": "calibrated σ", "given": "given σ", "paper": "paper's σ"}
 SETS = {"low": "low diversity", "high": "high diversity"}
-SPECIALISTS = {"specialists": "specialists, for comparison"}
+SPECIALISTS = {"specialists": "specialists"}
 
 matplotlib.rcParams.update(
     {
-        "font.size": 9,
-        "axes.titlesize": 9.5,
+        "font.size": 8,
+        "axes.titlesize": 8.5,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "legend.frameon": False,
-        "legend.fontsize": 8,
+        "legend.fontsize": 7.5,
         "lines.markersize": 3.5,
-        "savefig.dpi": 150,
+        "savefig.dpi": 200,
         "pdf.fonttype": 42,
     }
 )
@@ -40,19 +42,16 @@ def new_figure(width: float, height: float) -> Figure:
 
 def draw_symbol(ax: Any, x: float, y: float, symbol: str) -> None:
     box = {"boxstyle": "circle,pad=0.1", "facecolor": "white", "linewidth": 0.5}
-    ax.text(x, y, symbol, ha="center", va="center", size=7, bbox=box, zorder=5)
+    ax.text(x, y, symbol, ha="center", va="center", size=6.5, bbox=box, zorder=5)
 
 
-def draw_maze(ax: Any, text: str, title: str = "", symbols: bool = True) -> Layout:
+def draw_maze(ax: Any, text: str, title: str = "") -> Layout:
     """Draw walls and symbols, with x as the column and y as the row."""
     layout = Layout(text)
     walls = np.ma.masked_equal(~layout.walkable, False)
     ax.imshow(walls, cmap=ListedColormap([WALL]), interpolation="nearest", zorder=1)
     for row, column in layout.find("SG" + KEYS + KEYS.upper()):
-        if symbols:
-            draw_symbol(ax, column, row, layout.symbols[row, column])
-        else:
-            ax.plot(column, row, ".", color="black", markersize=2)
+        draw_symbol(ax, column, row, layout.symbols[row, column])
     ax.set(xticks=[], yticks=[], title=title, frame_on=False)
     return layout
 
@@ -87,7 +86,7 @@ def plain_legend(owner: Any, lines: Mapping[str, Any], **options: Any) -> None:
 
 
 def footnote(figure: Figure, text: str) -> None:
-    figure.supxlabel(text, size=7.5, color="0.35")
+    figure.supxlabel(textwrap.fill(text, round(17 * figure.get_figwidth())), size=7, color="0.3")
 
 
 def note_seeds(

@@ -2,6 +2,8 @@
 
 A row's kind is `claim` (the only one that is tallied), `variant` (a row under another sigma or
 reading), `by_construction` (it could not have failed) or `own` (a goal of this project).
+Its verdict is `reproduced`, `attainable` (it holds in a chosen case, but not in the usual one),
+`differs` or `not_comparable`.
 """
 
 from typing import Any
@@ -24,6 +26,7 @@ COLUMNS = [
     "low",
     "high",
     "p_value",
+    "generated",
 ]
 Claim = dict[str, Any]
 
@@ -32,19 +35,32 @@ def tested(
     name: str, source: str, paper: Any, ours: Any, holds: Any, test: str, kind: str = "claim"
 ) -> Claim:
     """`ours` has a value for each seed. `holds` is None where the two cannot be compared."""
-    values = np.atleast_1d(np.asarray(ours, float))
+    values = pd.Series(np.atleast_1d(np.asarray(ours, float)))
     return {
         "id": name,
         "source": source,
         "paper": paper if isinstance(paper, str) else f"{paper:.5g}",
-        "ours": f"{values.mean():.5g}",
+        "ours": _text(values.mean()),
         "verdict": "not_comparable" if holds is None else "reproduced" if holds else "differs",
         "note": test,
         "kind": kind,
         "seeds": len(values),
-        "low": f"{values.min():.5g}",
-        "high": f"{values.max():.5g}",
+        "low": _text(values.min()),
+        "high": _text(values.max()),
     }
+
+
+def _text(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:.5g}"
+
+
+def not_comparable(claim: Claim, reason: str) -> Claim:
+    return claim | {"verdict": "not_comparable", "note": f"{claim['note']}, but {reason}"}
+
+
+def usual_or_chosen(claim: Claim, usually: Any, when_chosen: Any) -> Claim:
+    verdict = "reproduced" if usually else "attainable" if when_chosen else "differs"
+    return claim | {"verdict": verdict}
 
 
 def number(
