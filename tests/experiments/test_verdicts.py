@@ -16,10 +16,11 @@ from tvs_experiments.grid import claims as grid
 from tvs_experiments.grid.layout_tables import METRICS
 from tvs_experiments.point_maze import claims as point
 from tvs_experiments.point_maze.cost_claims import runtime_claims
-from tvs_experiments.shared import verdicts
+from tvs_experiments.shared import tables, verdicts
 
 SETTINGS = expand([], ROOT / "conf")[0].settings
 PAPER = asdict(SETTINGS.paper)
+STATED = {(m, a): tvs for m, own in PAPER["scores"].items() for a, tvs in own.items()}
 SEEDS, SIZES = range(2), [64, 128, 256, 512, 1024]
 
 
@@ -74,7 +75,7 @@ def generated(agrees):
     kinds = {"two_sides": PAPER["scores"]["small"], "four_goals": PAPER["scores"]["multi_goal"]}
     kinds["five_keys"] = {f"keys_{k}": k for k in range(1, 6)}
     return pd.DataFrame(
-        {"family": family, "maze": maze, "agent": agent, "routes": 1 + k}
+        {"family": family, "maze": maze, "design": maze % 2, "agent": agent, "routes": 1 + k}
         | dict.fromkeys(METRICS, -k if agrees else k)
         | {"tvs": tvs if agrees else 50 - k}
         | {f"rise_{name}": k * rise for name, rise in key_rises(agrees).items()}
@@ -85,7 +86,6 @@ def generated(agrees):
 
 def grid_claims(agrees, usually=None, orders=None):
     """`usually` is whether the generated mazes agree, and `orders` whether each order does."""
-    stated = {(m, a): tvs for m, own in PAPER["scores"].items() for a, tvs in own.items()}
     keys = pd.DataFrame(
         {"metric": metric, "order": order, "seed": seed, "keys": 1 + k, "rise_percent": k * rise}
         for order, holds in enumerate(orders or [agrees])
@@ -96,7 +96,7 @@ def grid_claims(agrees, usually=None, orders=None):
     calibrated = calibrations(SETTINGS.mazes, agrees)
     changes = pd.read_csv(ROOT / "results/table1.csv").assign(right=agrees)
     layouts = generated(agrees if usually is None else usually)
-    return grid.claims(scores(stated, agrees), calibrated, keys, matrices, layouts, changes, PAPER)
+    return grid.claims(scores(STATED, agrees), calibrated, keys, matrices, layouts, changes, PAPER)
 
 
 def counts(owner, routes):
@@ -229,6 +229,13 @@ def test_a_selected_layout_or_one_order_of_the_keys_only_attains_a_claim():
     names = ["fig2_b", "fig3_large", "fig6_4_paths", "fig4_tvs", "fig4_coverage", "fig4_entropy"]
     assert set(table.verdict[names]) == {"attainable"}
     assert float(table.ours["fig4_coverage"]) == pytest.approx(16 / 3, abs=1e-4)
+
+
+def test_a_score_must_hold_in_every_design_of_generated_maze():
+    layouts, sets = generated(True), tables.whole_sets(scores(STATED, True))
+    layouts.loc[layouts.maze == 0, ["design", "tvs"]] = 2, 5.0
+    row = next(r for r in grid.score_claims(sets, layouts, PAPER) if r["id"] == "fig3_multi_goal")
+    assert (row["verdict"], row["generated"]) == ("attainable", "5")
 
 
 def test_a_quasimetric_that_is_no_better_than_a_straight_line_across_walls_fails():

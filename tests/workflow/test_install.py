@@ -45,6 +45,7 @@ def test_a_wheel_holds_the_workflow_and_its_profile(tmp_path):
     site, _ = installed(tmp_path, "wheel")
     assert (site / f"temporal_vendi-{tv.__version__}.dist-info").is_dir()
     assert (site / "temporal_vendi/reporting/templates/sets.html").is_file()
+    assert (site / "tvs_experiments/article/templates/article.html").is_file()
     for profile in (["--profile", "slurm"], ["--profile=workflow/profiles/slurm"]):
         printed = pipeline(site, tmp_path, "fig02", "--dry-run", *profile)
         assert str(site / "tvs_experiments/bundled/workflow/profiles/slurm") in printed

@@ -16,7 +16,7 @@ from temporal_vendi.core.runtime import Runtime
 from temporal_vendi.distances.latents import COMPONENTS, INTERVALS
 from temporal_vendi.distances.qrl_cpu import adam_step, loss_gradient
 
-# Our own settings, small enough for a CPU. docs/replication.md measures the fit that they give.
+# Our own settings, small enough for a CPU. results/article.html measures the fit that they give.
 _WIDTH = 128
 _BATCH = 256
 _LEARNING_RATE = 1e-3

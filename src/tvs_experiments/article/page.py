@@ -50,5 +50,6 @@ def shown(value: Any, form: str = "") -> str:
     number = pd.to_numeric(value, errors="coerce")
     if not isinstance(number, Real) or pd.isna(number):
         return str(value)
-    size = abs(float(number))
-    return format(number, form or (",.0f" if size >= 100 else ".3g")).replace("-", "−")
+    is_short = float(f"{number:.3g}") == number  # its last zeros would claim a false precision
+    usual = ",.0f" if abs(float(number)) >= 99.95 else ".3g" if is_short else "#.3g"
+    return format(number, form or usual).replace("-", "−")

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from tvs_experiments.config.ddm import CONTROLS
+from tvs_experiments.ddm.figures import METHODS
 from tvs_experiments.grid.layout_tables import METRICS
 from tvs_experiments.point_maze.claims import SET_SHARE, routes_taken
 
@@ -98,3 +100,14 @@ def goals(table: pd.DataFrame, by: str) -> pd.DataFrame:
     columns = names.mask(is_control, "independent").str.capitalize()
     wide = pd.DataFrame({"lake": lakes, "column": columns, "cell": cells})
     return wide.pivot(index="lake", columns="column", values="cell")[columns.unique()]
+
+
+def populations(summary: pd.DataFrame) -> pd.DataFrame:
+    """A row for each method of one task."""
+    columns = {"seeds": "Seeds", "strength": "Weight", "routes": "Routes"}
+    columns |= {"learners_at_goal": "Learners at the goal", "goals": "Goals"}
+    if summary.goals.isna().all():
+        columns |= {"mean_return": "Return", "mean_return_std": "Its deviation over seeds"}
+    table = summary.assign(strength=summary.strength.mask(summary.method.isin(CONTROLS)))
+    table = table.set_index("method")[list(columns)].dropna(axis="columns", how="all")
+    return table.rename(index=METHODS, columns=columns)

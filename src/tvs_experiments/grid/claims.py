@@ -93,10 +93,12 @@ def score_claims(sets: pd.DataFrame, layouts: pd.DataFrame, paper: dict[str, Any
         (about, "fig6_8_paths", "Fig. 6", "multi_goal", "all", values["eight_path_score"]),
     ]
     ours = dict(list(sets.groupby(tables.SET).tvs))
-    medians, found = layouts.groupby(["family", "agent"]).tvs.median(), []
+    medians, found = layouts.groupby(["family", "agent", "design"]).tvs.median(), []
     for rule, name, source, maze, agent, value in listed:
         family = "four_goals" if maze == "multi_goal" else "two_sides"
-        usual = rule(name, source, value, medians[family, agent], "")
+        # The design that is farthest off decides, so that our mix of designs does not.
+        by_design = medians[family, agent]
+        usual = rule(name, source, value, by_design[(by_design - value).abs().idxmax()], "")
         for sigma, (suffix, at) in _SIGMAS.items():
             if (maze, agent, sigma) in ours:
                 note = f"TVS of {_AGENTS[agent]} in the {maze.replace('_', '-')} maze, at the {at}"

@@ -17,6 +17,7 @@ class Generated:
     layout: str
     policies: dict[str, dict[str, Any]]
     agents: dict[str, list[str]]
+    design: str = "usual"  # where a family has several
 
 
 def two_sides(rng: np.random.Generator) -> Generated:
@@ -82,7 +83,8 @@ def four_goals(rng: np.random.Generator) -> Generated:
     cells[centre, centre] = "S"
     policies = {n: _avoiding([cell for other, cell in gates.items() if other != n]) for n in gates}
     agents = {f"goals_{k}" if k < 4 else "all": list(gates)[: 2 * k] for k in (1, 2, 3, 4)}
-    return Generated(_text(cells), policies, agents)
+    design = "shared stems" if is_shared else "separate stems"
+    return Generated(_text(cells), policies, agents, design)
 
 
 def five_keys(rng: np.random.Generator) -> Generated:

@@ -28,7 +28,7 @@ def layouts_figure(layouts: pd.DataFrame, tracking: pd.DataFrame, paper: dict[st
     panels = zip(mazes.T, scores.subplots(1, 3), ranks.subplots(1, 3, sharey=True), strict=True)
     for (family, title), (examples, values, bars) in zip(_TITLES.items(), panels, strict=True):
         rows = layouts[layouts.family == family]
-        for ax, layout in zip(examples, cycle(rows.drop_duplicates("maze").layout)):
+        for ax, layout in zip(examples, cycle(_examples(rows))):
             style.draw_maze(ax, layout, title if ax is examples[0] else "")
         if family in PAPER_MAZES:
             _scores(values, rows, paper["scores"][PAPER_MAZES[family]])
@@ -39,23 +39,30 @@ def layouts_figure(layouts: pd.DataFrame, tracking: pd.DataFrame, paper: dict[st
     ranks.supxlabel("Spearman with the number of routes", size=8)
     style.footnote(
         figure,
-        f"Above are the first of each kind's {count} mazes: S is the start, G a goal, and a key "
+        f"Above are two of each kind's {count} mazes: S is the start, G a goal, and a key "
         "opens the door of its letter. Each dot or thin line is one maze, and a thick line is "
         "their median. A rise is the mean over every order of the keys.",
     )
     return figure
 
 
+def _examples(rows: pd.DataFrame) -> pd.Series:
+    """The first maze of each design, and then the others."""
+    mazes = rows.drop_duplicates("maze")
+    return mazes.layout.iloc[np.argsort(mazes.design.duplicated().to_numpy(), kind="stable")]
+
+
 def _scores(ax: Any, rows: pd.DataFrame, stated: dict[str, float]) -> None:
     agents, is_sides = rows.agent.unique(), "one_path" in stated
-    for k, agent in enumerate(agents):
-        values = rows.tvs[rows.agent == agent]
-        (dots,) = ax.plot(k + np.linspace(-0.25, 0.25, len(values)), values, "o", color=COLOURS[0])
-        (star,) = ax.plot(k, stated[agent], **style.PAPER_POINT | {"markersize": 10})
+    places = rows.agent.map(list(agents).index) + 0.5 * (rows.maze / max(1, rows.maze.max()) - 0.5)
+    for colour, (design, mazes) in zip(COLOURS, rows.groupby("design"), strict=False):
+        label = design if rows.design.nunique() > 1 else "generated"
+        ax.plot(places[mazes.index], mazes.tvs, "o", color=colour, markersize=2.5, label=label)
+    ax.plot([stated[agent] for agent in agents], label="the paper", **style.PAPER_POINT)
     names = [_AGENTS[a] if is_sides else f"{2 * k + 2}" for k, a in enumerate(agents)]
     ax.set_xticks(range(len(agents)), names)
     ax.set(xlabel="paths", ylabel="TVS")
-    ax.legend([dots, star], ["generated", "the paper"], loc="upper left", handlelength=1)
+    ax.legend(loc="upper left", handlelength=1)
 
 
 def _keys(ax: Any, layouts: pd.DataFrame, limit: float) -> None:

@@ -57,5 +57,13 @@ def score_family(
             values["occupancy_entropy"] = values.pop("state_entropy")
             facts = {"family": family, "maze": number, "agent": agent, "routes": routes}
             values |= rises.get(routes, {})
-            rows.append({**facts, "sigma": used_sigma, **values, "layout": maze.layout})
+            rows.append(
+                {
+                    **facts,
+                    "sigma": used_sigma,
+                    **values,
+                    "layout": maze.layout,
+                    "design": maze.design,
+                }
+            )
     return rows
