@@ -23,7 +23,7 @@ rollouts: 1024  # kept for each of the low- and high-diversity sets
 attempts_per_rollout: 2
 survey_episodes: 256  # for each agent's route counts and success rate
 split_rollouts: 512  # of each set, for the split of Fig. 5's scores
-timed_copies: 4  # Fig. 10 times up to this many times `rollouts`
+timed_rollouts: 4096  # for Fig. 10, or four times `rollouts` if that is fewer
 resolution: 0.1
 calibration_walks: 400  # at most; distances here are not whole, so their median does not jump
 random_hold: 20  # steps that a calibration walk keeps each random action

@@ -170,7 +170,7 @@ rule runtimes:
         mem_mb=growing(1500),
         runtime=growing(10),
     params:
-        **settings("resolution", "sigma", "band", "copies"),
+        **settings("resolution", "sigma", "band", "most"),
     script:
         "../scripts/point_maze/runtimes.py"
 

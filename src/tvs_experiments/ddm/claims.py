@@ -97,11 +97,8 @@ def figure_5(
         for name, (fewest, most) in methods.items():
             method = "covariance" if name == "ddm" else name
             if len(chosen := runs[(runs.learner == learner) & (runs.method == method)]):
-                stated = (
-                    f"{most} route{'s' * (most > 1)}"
-                    if fewest == most
-                    else f"{fewest} to {most} routes"
-                )
+                count = str(most) if fewest == most else f"{fewest} to {most}"
+                stated = f"{count} route{'s' * (most > 1)}"
                 what = f"{learner.upper()} under {_NAMES[method]} takes {stated}"
                 kind = "variant" if name == "ddm" else "claim"  # of all_routes_ddm
                 alike = chosen.routes.between(fewest, most)
@@ -173,15 +170,9 @@ def table_4(runs: pd.DataFrame, paper: dict[str, dict[str, float]]) -> list[Clai
                 means = goals.mean()
                 note = f"goals on the {_lake(task)} at the worst size, over those at the best"
                 ratio = min(stated.values()) / max(stated.values())
-                ours, name = (
-                    goals[means.idxmin()] / means.max(),
-                    f"table4_{task}_insensitive",
-                )
-                rows.append(
-                    tested(
-                        name, "Table 4", ratio, ours, ours.mean() >= 0.9, f"{note}; at least 0.9"
-                    )
-                )
+                ours, name = goals[means.idxmin()] / means.max(), f"table4_{task}_insensitive"
+                test = f"{note}; at least 0.9"
+                rows.append(tested(name, "Table 4", ratio, ours, ours.mean() >= 0.9, test))
     return rows
 
 
@@ -190,10 +181,8 @@ def against_baselines(runs: pd.DataFrame, size: int) -> list[Claim]:
     if not {method := main_reading(goals), *BASELINES} <= set(goals):
         return []
     best = goals[list(BASELINES)].mean().idxmax()
-    p_value, gains = (
-        p_of_beating(goals, method, list(BASELINES)),
-        (goals[method] - goals[best]).dropna(),
-    )
+    p_value = p_of_beating(goals, method, list(BASELINES))
+    gains = (goals[method] - goals[best]).dropna()
     others = runs[(runs.method == method) & runs["size"].isin([3, 7])].groupby("size").goals.mean()
     test = (
         f"DDM's goals less those of {_NAMES[best]}, the best baseline; must beat each, and lead "

@@ -1,7 +1,6 @@
 """Learning curves of trained populations, their return against their TVS, and how they cope."""
 
 import math
-import textwrap
 from itertools import product
 from typing import Any
 
@@ -93,7 +92,7 @@ def goal_curves(table: pd.DataFrame, goals: pd.DataFrame, by: str) -> Figure:
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     footnote(
         figure,
-        f"Goals are for each learner. Lines are means and bands the range over "
+        "Goals are for each learner. Lines are means and bands the range over "
         f"{table.seed.nunique()} seeds. The appendix does not state its budget.",
     )
     return figure
@@ -115,10 +114,8 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
             handles[METHODS[method]] = _seeds_and_mean(
                 ax, of_method.tvs, of_method[quality], method
             )
-        title = (
-            f"{task_title(task)} ({learner.upper()})"
-            + (delay > 1) * f"\nreward every {delay} steps"
-        )
+        title = f"{task_title(task)} ({learner.upper()})"
+        title += f"\nreward every {delay} steps" if delay > 1 else ""
         label = "training goals" if quality == "goals" else "mean final return"
         ax.set(title=title, xlabel="TVS of the population", ylabel=label)
         ax.margins(0.1)
@@ -134,8 +131,8 @@ def return_against_tvs(table: pd.DataFrame) -> Figure:
 def coping(table: pd.DataFrame) -> Figure:
     """A panel for each task, with each method's best member under each kind of change."""
     tasks = table.groupby("task", sort=False)
-    figure, handles = new_figure(WIDTH, 3.1), {}
-    axes = figure.subplots(1, len(tasks), squeeze=False)[0]
+    figure, handles = new_figure(WIDTH, 2 * len(tasks) + 0.5), {}
+    axes = figure.subplots(len(tasks), squeeze=False)[:, 0]
     for ax, (task, runs) in zip(axes, tasks, strict=True):
         measure = "success" if runs.success.notna().all() else "mean_return"
         changes, methods = runs.change.unique().tolist(), runs.method.unique().tolist()
@@ -143,8 +140,11 @@ def coping(table: pd.DataFrame) -> Figure:
             x = changes.index(change) + 0.7 * ((methods.index(method) + 0.5) / len(methods) - 0.5)
             handles[METHODS[method]] = _seeds_and_mean(ax, [x] * len(seeds), seeds[measure], method)
         label = "rate of success" if measure == "success" else "return"
-        ax.set(title=task_title(task), ylabel=f"the best member's {label}", xlabel="change")
-        ax.set_xticks(range(len(changes)), [textwrap.fill(change, 11) for change in changes])
+        ax.set(title=task_title(task), ylabel=f"the best member's {label}")
+        ax.set_xticks(range(len(changes)), changes)
     figure.legend(handles.values(), handles, loc="outside upper center", ncols=len(handles))
-    footnote(figure, "Small marks are seeds and large ones their means.")
+    footnote(
+        figure,
+        "Each group is one kind of change. Small marks are seeds and large ones their means.",
+    )
     return figure

@@ -119,7 +119,6 @@ def key_claims(keys: pd.DataFrame, generated: pd.DataFrame, paper: dict[str, flo
         "coverage": (f"under {limit:g}", f"under {limit:g}", lambda rise: rise[most] < limit),
         "entropy": ("nearly flat", f"within {_FLAT:g} of 0", lambda rise: abs(rise[most]) < _FLAT),
     }
-
     found, medians = [], generated.groupby("routes").median()
     for name, doors in [*product(rules, [""]), *product(list(rules)[1:], ["_without_doors"])]:
         stated, test, holds = rules[name]

@@ -92,7 +92,7 @@ def seed_folders(
             grid=asdict(settings.approximations),
             **scoring,
         ),
-        **cache.folder("runtimes", "runtimes", copies=maze.timed_copies, **scoring),
+        **cache.folder("runtimes", "runtimes", most=maze.timed_rollouts, **scoring),
         **cache.folder(
             "length_split", "split", episodes=maze.split_rollouts, q=metric.q, **scoring
         ),

@@ -13,6 +13,7 @@ from tvs_experiments.shared.metric import Entry, cell_ids, identity, sample_size
 
 _LOADING = 512  # episodes, which are enough to load the kernels of both precisions
 _WARM_UP = 32
+_COPIES = 4  # at most, so that the lengths hardly change
 
 
 def approximations(
@@ -67,12 +68,12 @@ def runtimes(
     resolution: float,
     sigma: float | None,
     band: float | None,
-    copies: int,
+    most: int,
 ) -> list[Entry]:
     """CPU seconds for the table of distances, for its weights, and for the pairs of n episodes.
 
-    A pair's cost depends only on its lengths, so more episodes need not be played: each is used
-    `copies` times, and begins a state later each time, as equal ones would be aligned only once.
+    A pair's cost depends only on its lengths, so more episodes need not be played: up to `most`,
+    each is used again, and begins a state later each time, as equal ones are aligned only once.
     """
     sigma, clock = sigma or calibration[0]["sigma"], time.process_time
 
@@ -81,7 +82,7 @@ def runtimes(
         distances = distance_table([entry], quasimetric, resolution)
         once = {"table_seconds": clock() - start, "state_pairs": distances["table"].size}
         ids = cell_ids(entry["episodes"], distances)
-        episodes = [episode[k:] for k in range(copies) for episode in ids]
+        episodes = [episode[k:] for k in range(_COPIES) for episode in ids][:most]
         start = clock()
         similarities = prepared_kernel(episodes, distances["table"], sigma, band, threads=1)
         similarities(np.arange(min(_WARM_UP, len(episodes))))  # which converts the weights too
@@ -93,5 +94,5 @@ def runtimes(
         return rows
 
     sets = papers_sets(populations)
-    timed({**sets[0], "episodes": sets[0]["episodes"][: _LOADING // copies]})
+    timed({**sets[0], "episodes": sets[0]["episodes"][: _LOADING // _COPIES]})
     return [row for entry in sets for row in timed(entry)]

@@ -15,6 +15,7 @@ def calibration_claims(calibrations: pd.DataFrame, paper: dict[str, Any]) -> lis
         if not (stated := paper.get(maze)):
             continue
         is_grid = maze != "point_maze"
+        title = f"{maze.replace('_', '-')} maze" if is_grid else "PointMaze"
         for key, column, note, kind in [
             ("length", "length", "L, in steps", "by_construction" if is_grid else "claim"),
             ("median_distance", "median_distance", "median distance", "claim"),
@@ -22,8 +23,8 @@ def calibration_claims(calibrations: pd.DataFrame, paper: dict[str, Any]) -> lis
             ("sigma", "sigma", "sigma by Eq. 7", "variant"),
         ]:
             if column in rows:
-                note = f"{note} in the {maze.replace('_', '-')} maze".replace("-maze", "")
-                claim = number(f"a1_{maze}_{column}", "A.1", stated[key], rows[column], note, kind)
+                name, test = f"a1_{maze}_{column}", f"{note}, in the {title}"
+                claim = number(name, "A.1", stated[key], rows[column], test, kind)
                 found.append(claim if is_grid else not_comparable(claim, UNSEEN_MAZE))
     return found
 
