@@ -23,7 +23,8 @@ _EXAMPLES = 2
 
 def layouts_figure(layouts: pd.DataFrame, tracking: pd.DataFrame, paper: dict[str, Any]) -> Figure:
     figure = style.new_figure(style.WIDTH, 8)
-    drawings, scores, ranks = np.ravel(figure.subfigures(3, height_ratios=(1.15, 1, 1.1)))
+    heights = 1.15, 1, 1.1
+    drawings, scores, ranks = figure.subfigures(3, height_ratios=heights, squeeze=False)[:, 0]
     mazes, count = drawings.subplots(_EXAMPLES, 3, width_ratios=(1, 1, 2.3)), layouts.maze.nunique()
     panels = zip(mazes.T, scores.subplots(1, 3), ranks.subplots(1, 3, sharey=True), strict=True)
     for (family, title), (examples, values, bars) in zip(_TITLES.items(), panels, strict=True):

@@ -15,7 +15,7 @@ def method(table: pd.DataFrame, layout: str) -> Figure:
     arrays = _arrays(table)
     paths = [array for name, array in arrays.items() if name.startswith("path_")]
     figure = style.new_figure(style.WIDTH, 4.3)
-    above, below = np.ravel(figure.subfigures(2))
+    above, below = figure.subfigures(2, squeeze=False)[:, 0]
     maze, distance, band = above.subplots(1, 3)
     kernel, spectrum = below.subplots(1, 2)
     style.draw_maze(maze, layout, "(1) Sample trajectories")

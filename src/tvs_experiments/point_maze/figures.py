@@ -91,7 +91,7 @@ def costs(table: pd.DataFrame, paper: dict[str, float]) -> Figure:
 
 def distance_fields(check: dict[str, Any], layout: str) -> Figure:
     figure = style.new_figure(style.WIDTH, 4.4)
-    fields, pairs = np.ravel(figure.subfigures(2))
+    fields, pairs = figure.subfigures(2, squeeze=False)[:, 0]
     for maze, (name, title) in zip(fields.subplots(1, 3), _FIELDS.items(), strict=True):
         rows, columns = style.draw_maze(maze, layout, title).to_cells(check["points"]).T
         field = maze.tricontourf(columns, rows, check["fields"][name], 16, cmap="viridis", zorder=0)
