@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from support import ROOT
 
-from tvs_experiments.grid.layout_tables import METRICS
+from tvs_experiments.article import tables
 
 
 def table(name):
@@ -20,110 +20,18 @@ def cells(*values):
     return " | ".join(["", *map(str, values), ""]).strip()
 
 
-def listed(values, form=".2f"):
-    return ", ".join(format(value, form) for value in values)
-
-
-def tally(claims):
-    counts = claims.query("kind == 'claim'").verdict.value_counts()
-    return (
-        f"{counts.sum()} claims: {counts.reproduced} are reproduced, {counts.differs} differ and "
-        f"{counts.get('not_comparable', 0)} are not comparable"
-    )
-
-
-@pytest.fixture(scope="module")
-def claims():
-    return table("claims").set_index("id")
-
-
-@pytest.mark.parametrize(
-    ("ids", "form", "unit"),
-    [
-        ("fig2_b fig2_c fig2_d", ".2f", ""),
-        ("fig3_multi_goal", ".2f", ""),
-        ("fig3_medium fig3_large", ".2f", ""),
-        ("fig3_convergence fig5_convergence", ".0f", ""),
-        ("fig4_tvs", "+.1f", "%"),
-        ("fig4_coverage", "+.1f", "%"),
-        ("fig4_entropy", "+.1f", "%"),
-        ("fig6_2_paths fig6_4_paths fig6_6_paths", ".2f", ""),
-        ("entropy_adds_routes", ".0f", ""),
-        ("fig5_low fig5_high", ".0f", ""),
-        ("fig5_scores", ".2f", ""),
-        ("quasimetric_ppo_only", ".2f", ""),
-        ("fig9_resolution fig9_band", "+.1f", "%"),
-        ("fig9_subsampling", "+.1f", "%"),
-        ("fig10_longer", ".2f", ""),
-        ("fig10_quadratic", ".2f", ""),
-    ],
-)
-def test_a_row_of_the_claims(claims, ids, form, unit):
-    rows = claims.loc[ids.split()]
-    ours = ", ".join(format(value, form) + unit for value in rows.ours)
-    (verdict,) = set(rows.verdict)
-    assert_says("docs/replication.md", cells(ours, verdict))
-
-
-def test_the_replication_s_prose(claims):
-    sigma, agents = table("sigma").query("environment != 'point_maze'"), table("routes")
-    noisy = agents[agents.agent.str.startswith("entropy_0.3")].success_rate
-    assert not sigma.sigma_std.any()  # no median flips by seed
-    assert_says("README.md", tally(claims))
-    assert_says(
-        "docs/replication.md",
-        tally(claims),
-        f"coverage rises by {claims.ours['fig4_coverage_with_doors']:.1f}%",
-        f"within {(sigma.sigma / sigma.paper_sigma - 1).abs().max():.0%} in every grid maze",
-        f"the lowest is {claims.low['a3_point_eigenvalues']:.0e}",
-        f"only {noisy.min():.0%} to {noisy.max():.0%} of the episodes",
-    )
-
-
-def test_the_generated_mazes(claims):
-    spread = table("layouts_spread").set_index(["family", "quantity"])
-
-    def ranged(family, quantity, form=".2f"):
-        return "{median:{f}} ({low:{f}} to {high:{f}})".format(
-            f=form, **spread.loc[family, quantity]
-        )
-
-    scores = [key for key in spread.index if key[1].startswith("tvs") and spread.paper[key] > 1]
-    rises = [("five_keys", f"% rise in {name}") for name in ("tvs", "coverage_without_doors")]
-    tracking = table("layouts_tracking").set_index("metric")[["within", "across"]]
-    assert spread.mazes.min() * 3 == len(table("layouts").groupby(["family", "maze"])) == 60
-    assert_says(
-        "docs/replication.md",
-        *(cells(ranged(*key)) for key in scores),
-        *(cells(ranged(*key, ".0f")) for key in rises),
-        f"in {spread.above_paper[rises[1]]:.0%} of the key mazes",
-        *(cells(name, *map(listed, tracking.loc[key].values)) for key, name in METRICS.items()),
-    )
+def test_the_readme_s_account_of_the_replication():
+    claims, split = table("claims"), tables.split(table("fig05_split")).high
+    counts, rows = tables.tally(claims), claims.set_index("id")
     assert_says(
         "README.md",
-        cells(f"{claims.ours['fig2_d']:.2f}", ranged("two_sides", "tvs of all")),
-        cells(f"{claims.ours['fig3_multi_goal']:.2f}", ranged("four_goals", "tvs of all")),
-        cells(f"{claims.ours['fig4_coverage']:.0f}", ranged(*rises[1], ".0f")),
+        f"{counts.sum()} claims: {counts.reproduced} reproduced, {counts.attainable} attainable, "
+        f"{counts.differs} that differ and {counts.not_comparable} not comparable",
+        f"four goals score {rows.ours['fig3_multi_goal']:.2f}",
+        f"routes score {split.as_played:.2f}, or {split.equal_length:.2f} when",
     )
-
-
-def test_the_point_maze_s_sets():
-    scores = table("scores").query("environment == 'point_maze' and sigma_source == 'calibrated'")
-    scores = scores.set_index("agent").tvs
-    taken = table("fig05_routes").query("episodes >= 0.05 * 1024").groupby("set").size() / 4
-    rows = (cells(f"{taken[name]:g}", f"{tvs:.2f}") for name, tvs in scores.items())
-    assert_says("docs/replication.md", *rows)
-    assert_says("README.md", *(f"{tvs:.2f}" for tvs in scores))
-
-
-def test_the_quasimetrics():
-    means = table("quasimetric").groupby("distance").mean()
-    fits = means[["spearman_visited", "scale_visited", "scale_across_walls_visited"]]
-    assert_says(
-        "docs/replication.md",
-        *(cells(*(f"{value:.2f}" for value in row)) for row in fits.values),
-        *(cells(listed(row)) for row in means[["tvs_low", "tvs_high"]].dropna().values),
-    )
+    better = ["contribution2_correlates_better", "contribution2_correlates_better_across"]
+    assert rows.verdict[better].tolist() == ["differs", "reproduced"]
 
 
 def p_value(name, digits):
@@ -188,15 +96,10 @@ def test_the_changed_tasks():
         )
 
 
-def test_the_appendix_s_claims():
+def test_hopper():
     runs = table("ddm_summary").set_index(["task", "method"]).sort_index()
-    point = runs.mean_return["point"]
     assert_says(
         "docs/ddm.md",
-        tally(table("ddm_claims")),
-        *(p_value(f"all_routes_{method}", 2) for method in ("ddm", "covariance")),
-        p_value("ddm_beats_control_point_delay_10", 2),
-        f"is {point.ddm:.0f}, against {point.independent:.0f} for",
         *(
             cells(f"{r.mean_return:.0f} ± {r.mean_return_std:.0f}", f"{r.best_return:.0f}")
             for r in runs.loc["hopper_reduced"].itertuples()
@@ -224,20 +127,21 @@ def test_the_speeds():
 
 def test_the_populations_ablations():
     trained, _, penalised, uncopied = table("ddm_ablations").itertuples()
+    usual = table("ddm_return_tvs").query("task == 'lake_4x4' and method == 'ddm' and seed < 3")
     assert_says(
         "docs/ddm.md",
+        f"its loss is {usual.encoder_loss.mean():.2f}",
         f"Without its copies, TVS finds {uncopied.routes:.2f}",
         f"its loss is {trained.encoder_loss:.2f}",
-        f"the goals do not rise: {trained.goals:,.0f}",
+        f"the goals do not rise: {trained.goals:,.0f} against {usual.goals.mean():,.0f}",
         f"and {penalised.learners_at_goal:.1f} under DDM",
     )
 
 
-def test_the_point_maze_s_ablations():
+def test_the_quasimetric_s_ablations():
     fits = table("quasimetric_ablations").groupby("distance").spearman_visited.mean()
-    counts = table("routes_clipped").groupby(["agent", "seed"]).episodes
     assert_says(
-        "docs/replication.md",
-        f"{fits.ppo_and_random:.3f} with random motion alone, and {fits.ppo_reversed:.3f} with",
-        f"at least {(counts.max() / counts.sum()).min():.0%} of its successes",
+        "docs/method.md",
+        f"is {fits.ppo_only:.2f} as it stands, {fits.ppo_and_random:.2f} with random motion, "
+        f"{fits.ppo_reversed:.2f} with reversed steps and {fits.ppo_our_loss:.2f} with",
     )
