@@ -1,7 +1,6 @@
 """The figures in the docs are those in results/ and benchmarks/results/."""
 
 import pandas as pd
-import pytest
 from support import ROOT
 
 from tvs_experiments.article import tables
