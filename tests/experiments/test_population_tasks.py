@@ -174,7 +174,8 @@ def test_every_signal_had_as_many_trials_and_none_on_a_reported_seed():
     for task in DDM.tasks.values():
         assert len({len(trials) for trials in task.trials.values()}) <= 1
         assert not set(task.trial_seeds) & {*DDM.route_seeds, *DDM.test_seeds}
-    assert {"tvs", "ddm", "dvd", "p3s", "qd", "entropy"} == set(DDM.tasks["lake_8x8"].trials)
+    lake = DDM.tasks["lake_8x8"]
+    assert set(lake.trials) == set(lake.methods["dqn"]) - {"independent"}
     maze = DDM.tasks["point_maze"]
     assert {"independent", *maze.trials} == set(maze.methods["ppo"]) == set(maze.tested)
 
