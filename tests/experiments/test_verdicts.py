@@ -253,6 +253,13 @@ def test_a_picture_is_judged_by_how_often_it_comes_about(alike, verdict):
     assert (row.verdict, float(row.ours)) == (verdict, alike / 8)
 
 
+def test_without_the_covariance_the_cosine_kernel_decides():
+    table = judged(ddm_runs(True).query("method != 'covariance'")).set_index("id")
+    assert "cosine" in table.note["all_routes_ddm"]
+    assert {"fig5_ddm_dqn", "fig5_ddm_at_goal"} <= set(table.index)
+    assert "all_routes_ddm_cosine" not in table.index
+
+
 def test_the_covariance_decides_ddm_s_claim():
     runs = ddm_runs(True)
     runs.loc[runs.method == "covariance", "routes"] = 2

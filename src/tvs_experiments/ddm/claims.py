@@ -74,10 +74,11 @@ def has_several_routes(layout: str) -> bool:
 
 
 def route_claims(runs: pd.DataFrame) -> list[Claim]:
-    readings = ("covariance", "ddm", "claim"), ("ddm", "ddm_cosine", "variant")
+    main = main_reading(runs.method)
+    readings = {"ddm": ("ddm_cosine", "variant")} | {main: ("ddm", "claim")}
     return [
         row | {"id": f"all_routes_{name}", "note": f"under {_NAMES[method]}, the {row['note']}"}
-        for method, name, kind in readings
+        for method, (name, kind) in reversed(readings.items())
         for row in all_routes(runs, method, "Fig. 5", 1, kind)
     ]
 
@@ -92,10 +93,10 @@ def _pictured(name: str, stated: str, alike: pd.Series, what: str, kind: str) ->
 def figure_5(
     runs: pd.DataFrame, layouts: dict[str, str], paper: dict[str, dict[str, list[int]]]
 ) -> list[Claim]:
-    rows = []
+    rows, main = [], main_reading(runs.method)
     for learner, methods in paper.items():
         for name, (fewest, most) in methods.items():
-            method = "covariance" if name == "ddm" else name
+            method = main if name == "ddm" else name
             if len(chosen := runs[(runs.learner == learner) & (runs.method == method)]):
                 count = str(most) if fewest == most else f"{fewest} to {most}"
                 stated = f"{count} route{'s' * (most > 1)}"
@@ -105,7 +106,7 @@ def figure_5(
                 row = _pictured(f"fig5_{name}_{learner}", stated, alike, what, kind)
                 can_fail = has_several_routes(layouts[chosen.task.iloc[0]])
                 rows.append(row if can_fail else not_comparable(row, "that lake has one route"))
-    if len(chosen := runs[(runs.learner == "dqn") & (runs.method == "covariance")]):
+    if len(chosen := runs[(runs.learner == "dqn") & (runs.method == main)]):
         alike, what = chosen.learners_at_goal == chosen["size"], "all of DDM's policies arrive"
         rows.append(_pictured("fig5_ddm_at_goal", "all at the goal", alike, what, "claim"))
     return rows
